@@ -1,0 +1,1 @@
+"""The Foamwright service: problems, the OpenFOAM runner, store, gateway, workers and CLI."""
