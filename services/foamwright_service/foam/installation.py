@@ -1,0 +1,127 @@
+"""Which OpenFOAM to run, and the environment that it needs."""
+
+import functools
+import os
+import platform
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from foamwright_service.errors import Unavailable
+from foamwright_service.foam import conda
+from foamwright_service.problems.problem import Problem
+
+VERSION = "v2412"
+LOCK = Path(__file__).with_name("openfoam.lock")
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+# Nothing else of a worker's environment, such as its tokens, may reach a case.
+_NEEDED = re.compile(r"(WM|FOAM|MPI|OMPI|OPAL|UCX|FI)_\w+|PATH|LD_LIBRARY_PATH")
+
+
+@dataclass(frozen=True)
+class Installation:
+    version: str
+    environment: Mapping[str, str]
+    parallel_environment: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.environment["WM_PROJECT_DIR"])
+
+
+def require(problem: Problem) -> Installation | None:
+    """The OpenFOAM that the problem names, or None if it needs none. Never another version."""
+    if (version := problem.openfoam) is None:
+        return None
+    if script := problem.spec.installation:
+        found: Installation | None = from_script(Path(script).expanduser())
+    else:
+        found = default() if _is_same(version, VERSION) else _sourced()
+    if not found or not _is_same(found.version, version):
+        has = f"{script or 'the environment'} gives {found.version}" if found else "none is sourced"
+        raise Unavailable(
+            f"Problem {problem.name} names OpenFOAM {version}, but {has}. Source that version, or "
+            "set `installation` in problem.toml to its etc/bashrc."
+        )
+    return found
+
+
+def is_ready() -> bool:
+    """Whether `default` needs no download."""
+    return _sourced_default() is not None or conda.is_installed(LOCK)
+
+
+def default(on_progress: conda.OnProgress | None = None) -> Installation:
+    """A sourced v2412 if there is one, or else conda-forge's, fetched on first use."""
+    if sourced := _sourced_default():
+        return sourced
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        raise Unavailable(
+            f"conda-forge has no OpenFOAM {VERSION} for {platform.system()} on "
+            f"{platform.machine()}. On Linux, install it from openfoam.com and source its "
+            "etc/bashrc. Otherwise use WSL 2 or the Docker cluster, or reach a Foamwright server "
+            "on another machine with --url."
+        )
+    return _in_conda_prefix(conda.install(LOCK, on_progress))
+
+
+@functools.cache
+def from_script(script: Path) -> Installation:
+    found = _described(_after_sourcing(script, {"PATH": SYSTEM_PATH})) if script.is_file() else None
+    if not found:
+        raise Unavailable(
+            f"{script} does not set up OpenFOAM on this machine. Set `installation` in "
+            "problem.toml to the etc/bashrc that you source."
+        )
+    return found
+
+
+@functools.cache
+def _in_conda_prefix(prefix: Path) -> Installation:
+    start = {"CONDA_PREFIX": str(prefix), "PATH": f"{prefix}/bin:{SYSTEM_PATH}"}
+    script = prefix / "etc/conda/activate.d/openfoam_activate.sh"
+    if not (found := _described(_after_sourcing(script, start))):
+        raise Unavailable(f"The OpenFOAM in {prefix} is damaged. Delete that folder and try again.")
+    return found
+
+
+def _sourced() -> Installation | None:
+    return _described(os.environ)
+
+
+def _sourced_default() -> Installation | None:
+    return found if (found := _sourced()) and _is_same(found.version, VERSION) else None
+
+
+def _described(variables: Mapping[str, str]) -> Installation | None:
+    environment = {name: value for name, value in variables.items() if _NEEDED.fullmatch(name)}
+    version, folder = environment.get("WM_PROJECT_VERSION"), environment.get("WM_PROJECT_DIR")
+    if not (version and folder and shutil.which("blockMesh", path=environment.get("PATH", ""))):
+        return None
+    if not (Path(folder) / "conda-meta").is_dir():
+        return Installation(version, environment)
+    # conda-forge's build names no compiler for #calc, and keeps its headers apart.
+    for source in Path(folder).glob("include/OpenFOAM-*/src"):
+        headers = f"-I{source}/OpenFOAM/lnInclude -I{source}/OSspecific/POSIX/lnInclude"
+        environment |= {"GXX": "g++", "FOAM_EXTRA_CXXFLAGS": headers}
+    # Its programs also find the dummy MPI layer first, which suits serial runs: they start sooner.
+    layers = Path(folder).glob("lib/mpich*/libPstream.so")
+    return Installation(version, environment, {"LD_PRELOAD": str(layer) for layer in layers})
+
+
+def _after_sourcing(script: Path, start: dict[str, str]) -> dict[str, str]:
+    # The script is $0, because OpenFOAM's bashrc would take any argument for a setting.
+    shell = ["bash", "-c", '. "$0" >/dev/null 2>&1; env -0', str(script)]
+    start = {"HOME": str(Path.home()), "USER": os.environ.get("USER", "user"), **start}
+    try:
+        listing = subprocess.run(shell, env=start, capture_output=True, timeout=60).stdout
+    except subprocess.TimeoutExpired as error:
+        raise Unavailable(f"Sourcing {script} did not finish in {error.timeout:g} s.") from error
+    return dict(item.split("=", 1) for item in os.fsdecode(listing).split("\0") if "=" in item)
+
+
+def _is_same(version: str, other: str) -> bool:
+    return version.lower().removeprefix("v") == other.lower().removeprefix("v")

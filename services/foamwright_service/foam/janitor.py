@@ -1,0 +1,72 @@
+"""Finds and ends an attempt's processes, and removes its scratch folder.
+
+This also runs as a script, after the worker has died, so it imports only the standard library.
+"""
+
+import contextlib
+import os
+import shutil
+import signal
+import sys
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+MARK = "FOAMWRIGHT_SCRATCH"
+
+
+def processes(scratch: Path, sessions: Collection[int] = ()) -> dict[int, float]:
+    """The CPU seconds of each live process of the attempt, with those of its finished children.
+
+    MPI's ranks leave their parent's session, and a script may clear its environment. So a process
+    belongs if it has inherited the attempt's mark, or shares a session with one that has.
+    """
+    mark = os.fsencode(f"\0{MARK}={scratch}\0")
+    sessions, seen = set(sessions), {}
+    for pid in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
+        with contextlib.suppress(OSError, IndexError):
+            fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
+            state, session = fields[0], int(fields[3])
+            if session and state != b"Z":
+                seen[int(pid)] = session, fields[11:15]
+                if session not in sessions and mark in b"\0" + _read(f"/proc/{pid}/environ"):
+                    sessions.add(session)
+    return {
+        pid: sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+        for pid, (session, ticks) in seen.items()
+        if session in sessions and session != os.getsid(0)
+    }
+
+
+def catches(pid: int, number: int) -> bool:
+    with contextlib.suppress(OSError, IndexError):
+        handled = _read(f"/proc/{pid}/status").split(b"SigCgt:")[1].split()[0]
+        return bool(int(handled, 16) >> (number - 1) & 1)
+    return False
+
+
+def kill(scratch: Path, sessions: Collection[int] = ()) -> None:
+    """Repeats until none is left, since a process may start another in between."""
+    deadline = time.monotonic() + 10
+    while (alive := processes(scratch, sessions)) and time.monotonic() < deadline:
+        for pid in alive:
+            with contextlib.suppress(OSError):
+                os.kill(pid, signal.SIGKILL)
+        time.sleep(0.002)
+
+
+def clear(scratch: Path, sessions: Collection[int] = ()) -> None:
+    kill(scratch, sessions)
+    shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _read(path: str) -> bytes:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return os.read(descriptor, 1 << 16)
+    finally:
+        os.close(descriptor)
+
+
+if __name__ == "__main__":
+    clear(Path(sys.argv[1]))

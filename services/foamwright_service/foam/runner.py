@@ -1,0 +1,137 @@
+"""Takes one case through its steps."""
+
+import math
+import shlex
+import time
+from pathlib import Path
+
+from foamwright_service.errors import Infeasible
+from foamwright_service.foam import log, verdict
+from foamwright_service.foam.installation import SYSTEM_PATH, Installation
+from foamwright_service.foam.watch import Answer, Watch
+from foamwright_service.foam.workspace import Workspace
+from foamwright_service.problems.fidelity import Fidelity, Values
+from foamwright_service.problems.spec import Step
+
+# A real-time signal, which neither a shell nor MPI handles, so it finds just the solver.
+_STOP_SIGNAL = 50
+_STOP_SWITCH = f"\nOptimisationSwitches {{ stopAtWriteNowSignal {_STOP_SIGNAL}; }}\n"
+_LOG_BYTES = 2_000_000
+
+
+class Run:
+    """What has been learnt stays readable after `solve` has raised."""
+
+    def __init__(
+        self,
+        fidelity: Fidelity,
+        values: Values,
+        case: Path,
+        workspace: Workspace,
+        installation: Installation | None,
+    ) -> None:
+        self._fidelity, self._values, self.case = fidelity, values, case
+        self._workspace, self._installation = workspace, installation
+        self._logs: list[Path] = []
+        self.watch: Watch | None = None
+        self.solver_began_cpu_s: float | None = None
+
+    def solve(self) -> Answer:
+        """Raises Infeasible for a verdict against the design, and Fault for our own failure."""
+        self.case.mkdir(parents=True)
+        with self._workspace.limiting_python():
+            self._fidelity.write_case(self.case, self._values)
+        steps = [(s, self._fidelity.command(s, self._values)) for s in self._fidelity.recipe.steps]
+        self._write_aids([command for _, command in steps])
+        solver = ""
+        for step, command in steps:
+            program = Path(shlex.split(step.run)[0]).name
+            if step.role == "solve":
+                solver = program
+                self._run_solver(step, program, command)
+            else:
+                self._run_tool(step, program, command)
+        if self.watch:
+            return self.watch.answer or self.watch.conclude(solver)
+        with self._workspace.limiting_python():
+            known = self._fidelity.outputs(self._values | {"case": self.case}, {})
+        return Answer(known, "Its steps finished.")
+
+    def log_text(self) -> str:
+        return "".join(
+            f"==> {path.name} <==\n{log.excerpt(path, _LOG_BYTES)}\n"
+            for path in self._logs
+            if path.exists()
+        )
+
+    def _run_tool(self, step: Step, program: str, command: list[str]) -> None:
+        path = self._new_log(program)
+        status = self._workspace.run(command, path, self._environment(step))
+        if step.role == "mesh":
+            if failure := verdict.mesher_failure(program, status, log.excerpt(path, _LOG_BYTES)):
+                raise failure
+        elif status:
+            raise verdict.step_failure(program, status, log.excerpt(path, _LOG_BYTES))
+
+    def _run_solver(self, step: Step, program: str, command: list[str]) -> None:
+        with self._workspace.limiting_python():
+            self._fidelity.hooks.call("inspect", self.case, self._values)
+        self.solver_began_cpu_s = self._workspace.cpu_s
+        path = self._new_log(program)
+        watch = self.watch = Watch(self._fidelity, self._values, path)
+        control, rule = self.case / "system/controlDict", self._fidelity.recipe.convergence
+        if rule.stop and not rule.transient and control.is_file():
+            with control.open("a") as file:
+                file.write(_STOP_SWITCH)
+        began, give_up = time.monotonic(), math.inf
+
+        def keep_running() -> bool:
+            """Once there is an answer, the solver is asked to write its fields and stop."""
+            nonlocal give_up
+            watch.poll()
+            if watch.answer and give_up == math.inf:
+                asked, now = self._workspace.signal_catchers(_STOP_SIGNAL), time.monotonic()
+                give_up = now + (5 + now - began if asked else 0.1)
+            return time.monotonic() < give_up
+
+        try:
+            status = self._workspace.run(command, path, self._environment(step), keep_running)
+        except Infeasible as stopped:
+            if stopped.reason == "timed_out":
+                watch.poll()  # a verdict that was earned in time comes first
+            if not watch.answer:
+                raise
+            return
+        watch.poll()
+        if status and not watch.answer:
+            watch.iterations = len(watch.log.iterations)
+            text = log.excerpt(path, _LOG_BYTES)
+            raise verdict.solver_failure(program, status, text, watch.iterations)
+
+    def _new_log(self, program: str) -> Path:
+        path = self.case / f"log.{program}"
+        self._logs.append(path if path not in self._logs else Path(f"{path}.{len(self._logs)}"))
+        return self._logs[-1]
+
+    def _environment(self, step: Step) -> dict[str, str]:
+        found = self._installation
+        base = dict(found.environment) if found else {"PATH": SYSTEM_PATH}
+        parallel = found.parallel_environment if found and step.cores > 1 else {}
+        return {**base, **parallel, **self._fidelity.recipe.environment}
+
+    def _write_aids(self, commands: list[list[str]]) -> None:
+        """For whoever unpacks the case: a script that runs it again, and ParaView's handle."""
+        (self.case / "case.foam").touch()
+        if any(command[0].endswith("Allrun") for command in commands):
+            return
+        lines = [
+            "#!/bin/sh",
+            "# Solves this case again from its start. Source OpenFOAM first.",
+            "set -e",
+            'cd "$(dirname "$0")"',
+            *(["foamListTimes -rm"] if self._installation else []),
+            "rm -rf postProcessing processor[0-9]*",
+            *map(shlex.join, commands),
+        ]
+        (self.case / "Allrun").write_text("\n".join(lines) + "\n")
+        (self.case / "Allrun").chmod(0o755)

@@ -1,0 +1,218 @@
+"""A scratch folder, and the programs run in it. Neither outlives the attempt."""
+
+import contextlib
+import fcntl
+import functools
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Self
+
+from foamwright_service.errors import Cancelled, Fault, Infeasible
+from foamwright_service.foam import janitor
+from foamwright_service.problems.spec import Limits
+
+_PREFIX = "foamwright-attempt-"
+_CHECK_EVERY_S = 0.25
+_DISK_RESERVE = 32_000_000
+_INTERRUPT = signal.SIGURG
+
+
+class Workspace:
+    """Accounts for an attempt's CPU, and holds it to its limits.
+
+    A guard process waits on a pipe from this one. If the pipe closes without a word, as it does
+    when we are killed, the guard runs the janitor. If the guard was killed too, the folder's lock
+    is free, and the next worker to start clears it.
+    """
+
+    def __init__(self, limits: Limits, cancel: threading.Event) -> None:
+        self._limits, self._cancel = limits, cancel
+        self._exit = contextlib.ExitStack()
+        self._started, self._own_cpu_start = time.monotonic(), time.thread_time()
+        self._next_check = self._started + _CHECK_EVERY_S
+        self._next_disk_check = self._started + 4 * _CHECK_EVERY_S
+        self._children_cpu_s = 0.0
+        self._child: subprocess.Popen[bytes] | None = None
+        self._sessions: set[int] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._exit.close()
+
+    @property
+    def cpu_s(self) -> float:
+        return time.thread_time() - self._own_cpu_start + self._children_cpu_s
+
+    @property
+    def wall_s(self) -> float:
+        return time.monotonic() - self._started
+
+    @functools.cached_property
+    def folder(self) -> Path:
+        """Made on first use, so that a problem without a case pays nothing."""
+        _clear_abandoned(tempfile.gettempdir())
+        folder = Path(tempfile.gettempdir()).resolve() / f"{_PREFIX}{os.urandom(8).hex()}"
+        script = 'read -r _ || exec "$@"'
+        guard = subprocess.Popen(
+            ["/bin/sh", "-c", script, "guard", sys.executable, "-IS", janitor.__file__, folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        self._exit.callback(guard.communicate, b"done\n")
+        self._exit.callback(janitor.clear, folder, self._sessions)
+        folder.mkdir(mode=0o700)
+        lock = os.open(folder, os.O_RDONLY)
+        self._exit.callback(os.close, lock)
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return folder
+
+    def run(
+        self,
+        command: list[str],
+        log: Path,
+        environment: Mapping[str, str],
+        on_poll: Callable[[], bool] = lambda: True,
+    ) -> int:
+        """Runs a program in the log's folder, and gives its exit status.
+
+        It is killed when `on_poll` gives False, when anything raises, and at the limits.
+        """
+        fixed = {"HOME": str(self.folder), "TMPDIR": str(self.folder), "PWD": str(log.parent)}
+        fixed |= {"LC_ALL": "C", "OMP_NUM_THREADS": "1", janitor.MARK: str(self.folder)}
+        with log.open("wb") as output:
+            try:
+                child = self._child = subprocess.Popen(
+                    command,
+                    cwd=log.parent,
+                    env={**environment, **fixed},
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise Fault(
+                    f"Cannot run {command[0]}: {error.strerror}. Check the step's spelling; a "
+                    "script in the case must be executable, and is written as ./name."
+                ) from error
+        began = time.monotonic()
+        self._sessions.add(child.pid)
+        try:
+            while not self._reap(child, os.WNOHANG) and on_poll():
+                # Short enough to catch an iteration of a small case, and cheap on a long run.
+                time.sleep(min(max(0.003, (time.monotonic() - began) / 300), 0.1))
+                self.check_limits()
+        finally:
+            if child.returncode is None:
+                alive = janitor.processes(self.folder, self._sessions)
+                self._children_cpu_s += sum(s for pid, s in alive.items() if pid != child.pid)
+                janitor.kill(self.folder, self._sessions)
+                self._reap(child, 0)
+            if not _has_members(child.pid):
+                self._sessions.discard(child.pid)
+        return child.returncode
+
+    def signal_catchers(self, number: int) -> bool:
+        """Signals the processes that handle `number`, and says whether there were any."""
+        if self._child and janitor.catches(self._child.pid, number):
+            catchers = [self._child.pid]
+        else:
+            alive = janitor.processes(self.folder, self._sessions)
+            catchers = [pid for pid in alive if janitor.catches(pid, number)]
+        for pid in catchers:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
+        return bool(catchers)
+
+    def check_limits(self) -> None:
+        if self._cancel.is_set():
+            raise Cancelled
+        now, cpu_s, limits = time.monotonic(), self.cpu_s, self._limits
+        if self._sessions and now >= self._next_check:
+            self._next_check = now + _CHECK_EVERY_S + self.wall_s / 50
+            cpu_s += sum(janitor.processes(self.folder, self._sessions).values())
+        if self._sessions and now >= self._next_disk_check:
+            self._next_disk_check = now + 4 * _CHECK_EVERY_S
+            self.check_disk()
+        if cpu_s > limits.cpu_s:
+            raise Infeasible("timed_out", f"It used up its {limits.cpu_s:g} s of CPU.")
+        if self.wall_s > (wall_s := limits.wall_s or 10 * limits.cpu_s + 30):
+            raise Infeasible("timed_out", f"It hung: there was no answer after {wall_s:g} s.")
+
+    def check_disk(self) -> None:
+        """OpenFOAM fails in many ways on a full disk, and none of them is the design's doing."""
+        if "folder" not in vars(self):
+            return
+        if shutil.disk_usage(self.folder).free < _DISK_RESERVE:
+            raise Fault(f"The disk that holds {self.folder.parent} is full. Set TMPDIR to another.")
+        used = 0
+        for folder, _, files in os.walk(self.folder):
+            for file in files:
+                with contextlib.suppress(FileNotFoundError):
+                    used += os.lstat(f"{folder}/{file}").st_size
+        if used > self._limits.disk_mb * 1e6:
+            raise Fault(
+                f"The case wrote more than {self._limits.disk_mb:g} MB. Have it write less often, "
+                "or raise limits.disk_mb in problem.toml."
+            )
+
+    @contextlib.contextmanager
+    def limiting_python(self) -> Iterator[None]:
+        """Holds a problem's own Python to the limits too. Only a main thread can be interrupted."""
+        if threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        finished, thread = threading.Event(), threading.get_ident()
+
+        def nudge() -> None:
+            while not finished.wait(_CHECK_EVERY_S):
+                signal.pthread_kill(thread, _INTERRUPT)
+
+        previous = signal.signal(_INTERRUPT, lambda *_: finished.is_set() or self.check_limits())
+        threading.Thread(target=nudge, daemon=True).start()
+        try:
+            yield
+        finally:
+            finished.set()
+            signal.signal(_INTERRUPT, previous)
+
+    def _reap(self, child: "subprocess.Popen[bytes]", options: int) -> bool:
+        pid, status, usage = os.wait4(child.pid, options)
+        if pid:
+            child.returncode = os.waitstatus_to_exitcode(status)
+            self._children_cpu_s += usage.ru_utime + usage.ru_stime
+        return bool(pid)
+
+
+def _has_members(group: int) -> bool:
+    """An empty session's number may go to a stranger, so it must not be kept."""
+    try:
+        os.killpg(group, 0)
+    except OSError:
+        return False
+    return True
+
+
+@functools.cache
+def _clear_abandoned(temporary: str) -> None:
+    for folder in Path(temporary).resolve().glob(f"{_PREFIX}*"):
+        with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+            stack.callback(os.close, lock := os.open(folder, os.O_RDONLY | os.O_NOFOLLOW))
+            status = os.fstat(lock)
+            # A folder is locked just after it is made, so a new and empty one is left alone.
+            settled = any(folder.iterdir()) or time.time() - status.st_mtime > 60
+            if status.st_uid == os.getuid() and settled:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                janitor.clear(folder)

@@ -1,0 +1,1 @@
+"""From a problem's folder and a design to case files. Nothing here starts a solver."""

@@ -1,0 +1,111 @@
+"""Finds problems in folders, and notices when they are edited."""
+
+import functools
+import re
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+
+import foamwright_cases
+from foamwright_service.errors import ProblemError
+from foamwright_service.problems import snapshot
+from foamwright_service.problems.problem import Problem
+from foamwright_service.problems.toml_file import FILE_NAME, TomlFile
+
+BUILT_IN = Path(foamwright_cases.__file__).parent
+
+
+class _Source:
+    """A problem's folder, loaded again whenever one of its files has changed."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.default_name = re.sub(r"[^A-Za-z0-9_.-]+", "-", folder.name).strip("-_.") or "problem"
+        self._toml: tuple[object, TomlFile] | None = None
+        self._problem: tuple[object, Problem] | None = None
+
+    def toml(self) -> TomlFile:
+        path = self.folder / FILE_NAME
+        state = _state([path]) if path.is_file() else None
+        if not self._toml or self._toml[0] != state:
+            self._toml = state, TomlFile(self.folder, self.default_name)
+        return self._toml[1]
+
+    def name(self) -> str:
+        try:
+            return self.toml().spec.name
+        except (ProblemError, OSError):
+            return self._toml[1].spec.name if self._toml else self.default_name
+
+    def problem(self) -> Problem:
+        try:
+            files = snapshot.sources(snapshot.roots(self.folder, self.toml()))
+            state = _state(files.values())
+            held = self._problem
+            if not held or held[0] != state or not snapshot.find(held[1].fingerprint):
+                held = self._problem = state, Problem(snapshot.freeze(files), self.default_name)
+        except ProblemError as error:
+            raise ProblemError(error.message, self._locate(error.file), error.line) from error
+        except OSError as error:
+            raise ProblemError(f"{error.strerror}.", str(error.filename or self.folder)) from error
+        return held[1]
+
+    def _locate(self, file: str) -> str:
+        """The user's own path for a file that was named within the problem or its case."""
+        recipes = self._toml[1].recipes.values() if self._toml else []
+        cases = [Path(case).expanduser() for recipe in recipes for case in reversed(recipe.case)]
+        paths = [self.folder / place / file for place in [Path(), *cases]]
+        return str(next((path for path in paths if path.is_file()), paths[0]))
+
+
+def _state(paths: Iterable[Path]) -> object:
+    return [(p, (s := p.stat()).st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for p in paths]
+
+
+class Catalogue:
+    """The built-in problems, and those in `folders`: each a problem, or a folder of problems.
+
+    Every call sees the files as they are now. Threads may share it.
+    """
+
+    def __init__(self, folders: Iterable[Path] = ()) -> None:
+        self._folders = [folder.resolve() for folder in folders]
+        for folder in self._folders:
+            if not folder.is_dir():
+                raise ProblemError("there is no such folder.", str(folder))
+        self._source = functools.cache(_Source)
+        self._lock = threading.Lock()
+
+    def names(self) -> list[str]:
+        with self._lock:
+            return sorted({source.name() for source in self._sources()})
+
+    def get(self, name: str) -> Problem:
+        """Raises KeyError for an unknown name, and ProblemError while the files are wrong."""
+        with self._lock:
+            matches = [source for source in self._sources() if source.name() == name]
+            if not matches:
+                raise KeyError(name)
+            if len(matches) > 1:
+                raise ProblemError(
+                    f"the name {name} also belongs to {matches[0].folder}. Choose another.",
+                    str(matches[1].folder / FILE_NAME),
+                )
+            return matches[0].problem()
+
+    def _sources(self) -> list[_Source]:
+        files = [
+            file
+            for folder in [BUILT_IN, *self._folders]
+            for file in list(folder.glob(FILE_NAME)) or sorted(folder.glob(f"*/{FILE_NAME}"))
+        ]
+        return [self._source(file.parent) for file in dict.fromkeys(files)]
+
+
+def load_problem(folder: Path) -> Problem:
+    return _Source(folder.resolve()).problem()
+
+
+def load_problems(*folders: Path) -> dict[str, Problem]:
+    catalogue = Catalogue(folders)
+    return {name: catalogue.get(name) for name in catalogue.names()}

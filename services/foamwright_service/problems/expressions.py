@@ -1,0 +1,99 @@
+"""Arithmetic over named values, for derived values, outputs, objectives and constraints."""
+
+import ast
+import functools
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{
+        name: getattr(np, name)
+        for name in "abs sqrt exp log log10 sin cos tan tanh asin acos atan atan2 hypot radians "
+        "degrees floor ceil round where mean std sum".split()
+    },
+    "min": lambda *x: functools.reduce(np.minimum, x) if len(x) > 1 else np.min(x[0]),
+    "max": lambda *x: functools.reduce(np.maximum, x) if len(x) > 1 else np.max(x[0]),
+    "int": lambda x: np.asarray(x).astype(np.int64)[()],
+}
+_OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.FloorDiv: np.floor_divide,
+    ast.Mod: np.mod,
+    ast.Pow: np.float_power,
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+    ast.Not: np.logical_not,
+    ast.And: np.logical_and,
+    ast.Or: np.logical_or,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+}
+_Term = Callable[[Mapping[str, Any]], Any]
+
+
+class Expression:
+    """`Expression("2 * sin(a)")({"a": 1.0})`. Arrays go through element by element.
+
+    Raises ValueError for text that is not arithmetic. A division by zero gives inf, not an error.
+    """
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.names: set[str] = set()
+        try:
+            self._term = self._compile(ast.parse(" ".join(text.split()), mode="eval").body)
+        except (SyntaxError, RecursionError, MemoryError) as error:
+            raise ValueError(f"cannot read {text[:80]!r} as arithmetic ({error}).") from None
+
+    def __call__(self, values: Mapping[str, Any]) -> Any:
+        with np.errstate(all="ignore"):
+            return self._term(values)
+
+    def _compile(self, node: ast.expr) -> _Term:
+        match node:
+            case ast.Constant(value=int() | float() as number):
+                return lambda _: number
+            case ast.Name(id="pi"):
+                return lambda _: np.pi
+            case ast.Name(id=name):
+                self.names.add(name)
+                return operator.itemgetter(name)
+            case ast.BinOp(op=ast.BitXor()):
+                raise ValueError("write a power as **, not ^.")
+            case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
+                return self._apply(_OPERATORS[type(op)], left, right)
+            case ast.UnaryOp(op, operand) if type(op) in _OPERATORS:
+                return self._apply(_OPERATORS[type(op)], operand)
+            case ast.BoolOp(op, terms):
+                return self._apply(lambda *x: functools.reduce(_OPERATORS[type(op)], x), *terms)
+            case ast.Compare(left, [op], [right]) if type(op) in _OPERATORS:
+                return self._apply(_OPERATORS[type(op)], left, right)
+            case ast.Compare(left, ops, rights) if len(ops) > 1:
+                links = zip([left, *rights], ops, rights, strict=False)
+                return self._compile(
+                    ast.BoolOp(ast.And(), [ast.Compare(a, [op], [b]) for a, op, b in links])
+                )
+            case ast.List(items):
+                return self._apply(lambda *x: np.array(x), *items)
+            case ast.Subscript(array, index):
+                return self._apply(lambda a, i: a[FUNCTIONS["int"](i)], array, index)
+            case ast.Call(ast.Name(id=name), arguments, []) if name in FUNCTIONS:
+                return self._apply(FUNCTIONS[name], *arguments)
+        raise ValueError(
+            f"{ast.unparse(node)[:80]!r} is not allowed. Use numbers, names, operators and "
+            f"{', '.join(FUNCTIONS)}."
+        )
+
+    def _apply(self, function: Callable[..., Any], *nodes: ast.expr) -> _Term:
+        terms = [self._compile(node) for node in nodes]
+        return lambda values: function(*[term(values) for term in terms])

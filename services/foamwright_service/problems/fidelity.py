@@ -1,0 +1,140 @@
+"""One fidelity of a problem: its case for a design, and its outputs from the solver's readings."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from foamwright_service.errors import ProblemError
+from foamwright_service.problems.expressions import Expression
+from foamwright_service.problems.hooks import Hooks
+from foamwright_service.problems.spec import Step
+from foamwright_service.problems.template import FIELD, CaseTemplate, fill
+from foamwright_service.problems.toml_file import FILE_NAME, Key, TomlFile, suggestion
+
+Values = dict[str, Any]
+
+
+class Fidelity:
+    """Checks, once, that every name in the recipe refers to something."""
+
+    def __init__(self, name: str, snapshot: Path, toml: TomlFile, hooks: Hooks) -> None:
+        self.name, self.hooks, self._toml = name, hooks, toml
+        self.recipe = recipe = toml.recipes[name]
+        self._used: set[str] = set()
+        self._known = ["fidelity"]
+        aim = toml.spec.objective
+        per_point = {key for point in aim.calibrate for key in point.settings}
+        self._declare("variables", *toml.spec.variables)
+        self._declare("settings", *(recipe.settings.keys() | per_point))
+        for index, point in enumerate(aim.calibrate):
+            if missing := per_point - point.settings.keys() - recipe.settings.keys():
+                raise toml.error(["objective", "calibrate", index], f"{min(missing)} is not set.")
+        self._derived = {}
+        for key, text in recipe.derived.items():
+            self._derived[key] = self._expression(text, ["derived", key])
+            self._declare("derived", key)
+        self.constraints = [self._expression(t, ["constraints"]) for t in toml.spec.constraints]
+        self._template = CaseTemplate(snapshot, recipe, toml, self._known)
+        self._check_steps()
+
+        self.readings = {key: out for key, out in recipe.outputs.items() if out.function}
+        self._measured = [k for k, o in recipe.outputs.items() if not (o.function or o.expression)]
+        if self._measured and not hooks.has("measure"):
+            raise toml.error(
+                ["outputs", self._measured[0]],
+                "give a function or an expression, or return it from `measure` in Python.",
+            )
+        self._declare("outputs", *self.readings, *self._measured)
+        self._computed = {}
+        for key, output in recipe.outputs.items():
+            if output.expression:
+                self._computed[key] = self._expression(output.expression, ["outputs", key])
+                self._declare("outputs", key)
+        text = aim.minimise or aim.maximise
+        self.objective = self._expression(text, ["objective"]) if text else None
+        targets = list(dict.fromkeys(key for point in aim.calibrate for key in point.targets))
+        for key in targets:
+            if key not in recipe.outputs:
+                hint = suggestion(key, list(recipe.outputs))
+                raise toml.error(["objective", "targets", key], f"not an output. {hint}")
+        watch = recipe.convergence.watch or ([text] if text else targets)
+        self.watched = {t: self._expression(t, ["convergence", "watch"]) for t in watch}
+        if not toml.spec.python:
+            for key in toml.spec.variables.keys() - self._used - self._template.fields:
+                raise toml.error(
+                    ["variables", key],
+                    f"has no effect. Put {{{{{key}}}}} in a case file or under [entries].",
+                )
+
+    def values(self, design: Values, settings: Mapping[str, Any] | None = None) -> Values:
+        """Variables, settings and derived values by name. A column of designs works too."""
+        given = {**self.recipe.settings, **(settings or {})}
+        values = {k: np.array(v) if isinstance(v, list) else v for k, v in given.items()}
+        values |= {"fidelity": self.name, **design}
+        for key, expression in self._derived.items():
+            values[key] = self.compute(expression, values)
+        return values
+
+    def write_case(self, case: Path, values: Values) -> None:
+        self._template.write(case, self._words(values))
+        self.hooks.call("build", case, values)
+
+    def command(self, step: Step, values: Values) -> list[str]:
+        """Split before it is filled, so that a value stays one argument."""
+        words = [fill(word, self._words(values)) for word in shlex.split(step.run)]
+        if step.cores == 1:
+            return words
+        return ["mpirun", "-np", str(step.cores), *words, *{"-parallel"}.difference(words)]
+
+    def outputs(self, values: Values, readings: Values) -> Values:
+        """`values`, with the readings and every output that follows from them."""
+        known = values | readings
+        measured = self.hooks.call("measure", known) or {}
+        for key in self._measured:
+            if key not in measured:
+                raise self._toml.error(["outputs", key], "`measure` did not return it.")
+            known[key] = measured[key]
+        for key, expression in self._computed.items():
+            known[key] = self.compute(expression, known)
+        return known
+
+    def compute(self, expression: Expression, values: Values) -> Any:
+        try:
+            return expression(values)
+        except (TypeError, ValueError, IndexError) as error:
+            raise ProblemError(f"cannot compute {expression.text}: {error}", FILE_NAME) from error
+
+    def _words(self, values: Values) -> Values:
+        variables = self._toml.spec.variables
+        return values | {k: v.options[values[k]] for k, v in variables.items() if v.options}
+
+    def _check_steps(self) -> None:
+        for field in (name for step in self.recipe.steps for name in FIELD.findall(step.run)):
+            self._expression(field, ["steps"])
+        solves = sum(step.role == "solve" for step in self.recipe.steps)
+        if solves > 1 or (not solves and any(o.function for o in self.recipe.outputs.values())):
+            raise self._toml.error(
+                ["steps"],
+                f"{solves} steps look like the solver. Mark the one to watch as "
+                '{ run = "…", role = "solve" }, and any other with role = "other".',
+            )
+
+    def _declare(self, table: str, *names: str) -> None:
+        for name in names:
+            if name in self._known or name in ("pi", "case", "residuals"):
+                raise self._toml.error([table, name], "this name is taken. Choose another.")
+            self._known.append(name)
+
+    def _expression(self, text: str, key: Key) -> Expression:
+        try:
+            expression = Expression(text)
+        except ValueError as error:
+            raise self._toml.error(key, str(error)) from None
+        for name in expression.names.difference(self._known):
+            hint = suggestion(name, self._known)
+            raise self._toml.error(key, f"{name} is not defined before this. {hint}")
+        self._used |= expression.names
+        return expression

@@ -1,0 +1,48 @@
+"""A problem's optional Python functions."""
+
+import importlib
+import sys
+import traceback
+import types
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from foamwright_service.errors import Cancelled, Fault, Infeasible, ProblemError
+
+
+class Hooks:
+    """Imports the snapshot as a package of its own, so that no two problems share a module."""
+
+    def __init__(self, snapshot: Path, file: str | None) -> None:
+        self._snapshot, self._file, self._module = snapshot, file or "", None
+        if file:
+            package = types.ModuleType(f"foamwright_problem_{snapshot.name}")
+            package.__path__ = [str(snapshot)]
+            sys.modules.setdefault(package.__name__, package)
+            parts = PurePosixPath(file).with_suffix("").parts
+            self._module = self._run(importlib.import_module, ".".join([package.__name__, *parts]))
+
+    def has(self, name: str) -> bool:
+        return hasattr(self._module, name)
+
+    def call(self, name: str, *arguments: Any) -> Any:
+        """What the function returns, or None if the problem does not define it."""
+        return self._run(getattr(self._module, name), *arguments) if self.has(name) else None
+
+    def _run(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return function(*arguments)
+        except (Infeasible, Fault, Cancelled):
+            raise
+        except Exception as error:
+            places = [(f.filename, f.lineno) for f in traceback.extract_tb(error.__traceback__)]
+            if isinstance(error, SyntaxError):
+                places.append((error.filename or "", error.lineno))
+            own = [
+                (str(Path(file).relative_to(self._snapshot)), line)
+                for file, line in places
+                if Path(file).is_relative_to(self._snapshot)
+            ]
+            place = own[-1] if own else (self._file, None)
+            raise ProblemError(f"{type(error).__name__}: {error}", *place) from error

@@ -1,0 +1,193 @@
+"""The schema of `problem.toml`."""
+
+import shlex
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
+
+MESHERS = frozenset(
+    "blockMesh snappyHexMesh checkMesh extrudeMesh surfaceFeatureExtract createPatch "
+    "refineMesh mirrorMesh subsetMesh cartesianMesh cartesian2DMesh gmsh".split()
+)
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _inside_case(path: str) -> str:
+    if PurePosixPath(path).is_absolute() or ".." in PurePosixPath(path).parts:
+        raise ValueError("give a path inside the case, such as 0/U")
+    return path
+
+
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}$")]
+Label = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
+CasePath = Annotated[str, AfterValidator(_inside_case)]
+Strings = Annotated[list[str], BeforeValidator(_listed)]
+Setting = bool | int | float | str | list[float]
+Positive = Annotated[float, Field(gt=0)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Variable(Table):
+    kind: Literal["continuous", "integer", "categorical"] = "continuous"
+    lower: float
+    upper: float
+    options: list[str] = []
+    unit: str = ""
+    description: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _options_give_bounds(cls, table: Any) -> Any:
+        if isinstance(table, dict) and isinstance(options := table.get("options"), list):
+            return {"kind": "categorical", **table, "lower": 0, "upper": len(options) - 1}
+        return table
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if (self.kind == "categorical") != (len({o.casefold() for o in self.options}) > 1):
+            raise ValueError("a categorical variable, and no other, has two or more options")
+        if len({o.casefold() for o in self.options}) < len(self.options):
+            raise ValueError("two options have the same name")
+        if self.lower >= self.upper:
+            raise ValueError(f"lower ({self.lower:g}) must be below upper ({self.upper:g})")
+        if self.kind == "integer" and (self.lower % 1 or self.upper % 1):
+            raise ValueError("an integer variable needs whole bounds")
+        return self
+
+
+class Step(Table):
+    run: str
+    role: Literal["mesh", "solve", "other"]
+    cores: int = Field(default=1, ge=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _role_from_program(cls, step: Any) -> Any:
+        table = {"run": step} if isinstance(step, str) else step
+        if not isinstance(table, dict) or not isinstance(table.get("run"), str):
+            return table
+        if not (words := shlex.split(table["run"])):
+            raise ValueError("give a command, such as simpleFoam")
+        if {"|", ">", ">>", "<", "&&", ";"} & set(words):
+            raise ValueError("a step is one program, not a shell line; put this in a script")
+        program, role = words[0], "other"
+        if program in MESHERS or program.endswith("ToFoam"):
+            role = "mesh"
+        elif program.endswith("Foam") and program != "potentialFoam":
+            role = "other" if "-postProcess" in words else "solve"
+        return {"role": role, **table}
+
+
+class Output(Table):
+    """Read from a function object, computed by an expression, or else given by `measure`."""
+
+    function: CasePath | None = None
+    file: CasePath | None = None
+    column: str | int | None = None
+    component: int | None = Field(default=None, ge=0)
+    over: Literal["last", "mean", "min", "max"] = "last"
+    start: float = 0.0
+    expression: str | None = None
+    range: tuple[float, float] | None = None
+    hidden: bool = False
+    unit: str = ""
+    description: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _text_is_expression(cls, table: Any) -> Any:
+        return {"expression": table} if isinstance(table, str) else table
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.function and self.expression:
+            raise ValueError("give either function or expression")
+        reading = self.model_fields_set & {"file", "column", "component", "over", "start"}
+        if reading and not self.function:
+            raise ValueError(f"{min(reading)} needs function, the function object's name")
+        return self
+
+
+class OperatingPoint(Table):
+    settings: dict[Name, Setting] = {}
+    targets: dict[Name, float | list[float]] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _no_zero_target(self) -> Self:
+        for name, target in self.targets.items():
+            if 0 in (target if isinstance(target, list) else [target]):
+                raise ValueError(f"the error is relative, so the target for {name} cannot be 0")
+        return self
+
+
+class Objective(Table):
+    minimise: str | None = Field(None, validation_alias=AliasChoices("minimise", "minimize"))
+    maximise: str | None = Field(None, validation_alias=AliasChoices("maximise", "maximize"))
+    calibrate: list[OperatingPoint] = []
+
+    @model_validator(mode="after")
+    def _has_one_aim(self) -> Self:
+        if sum(map(bool, (self.minimise, self.maximise, self.calibrate))) != 1:
+            raise ValueError("give exactly one of minimise, maximise and calibrate")
+        return self
+
+
+class Convergence(Table):
+    transient: bool = False
+    watch: Strings = []
+    window: int = Field(default=50, ge=2)
+    tolerance: Positive = 1e-3
+    absolute: float = Field(default=0.0, ge=0)
+    residual: Positive = 1e-2
+    min_iterations: int = Field(default=0, ge=0)
+    stop: bool = True
+
+
+class Limits(Table):
+    cpu_s: Positive = 3600.0
+    wall_s: Positive | None = None
+    disk_mb: Positive = 20_000.0
+
+
+class Recipe(Table):
+    """The part of a problem that a fidelity may override."""
+
+    case: Strings = []
+    settings: dict[Name, Setting] = {}
+    derived: dict[Name, str] = {}
+    entries: dict[CasePath, dict[str, bool | int | float | str]] = {}
+    steps: list[Step] = []
+    environment: dict[Name, str] = {}
+    outputs: dict[Name, Output] = {}
+    artefacts: dict[Label, CasePath] = {}
+    convergence: Convergence = Field(default_factory=Convergence)
+    limits: Limits = Field(default_factory=Limits)
+
+
+class Spec(Recipe):
+    name: Label
+    description: str = ""
+    openfoam: str = "v2412"
+    installation: str | None = None
+    python: CasePath | None = None
+    variables: dict[Name, Variable] = Field(min_length=1, max_length=10_000)
+    constraints: Strings = []
+    example: list[float | str] | None = None
+    objective: Objective
+    fidelities: dict[Literal["standard", "reference", "coarse"], dict[str, Any]] = {}

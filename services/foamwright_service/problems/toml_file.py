@@ -1,0 +1,103 @@
+"""Reads `problem.toml`, and traces a mistake in it back to its line."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from foamwright_service.errors import ProblemError
+from foamwright_service.problems import spec
+
+FILE_NAME = "problem.toml"
+MAX_BYTES = 4_000_000
+Key = Sequence[str | int]
+TableT = TypeVar("TableT", bound=spec.Table)
+
+_KNOWN_KEYS = {
+    key for table in (spec.Spec, *spec.Table.__subclasses__()) for key in table.model_fields
+}
+
+
+def suggestion(word: str, known: Sequence[str]) -> str:
+    """A sentence that offers the likeliest of `known`, or else lists them."""
+    lowered = {name.lower(): name for name in known}
+    if close := difflib.get_close_matches(word.lower(), lowered, n=1):
+        return f"Did you mean {lowered[close[0]]}?"
+    return f"Choose from: {', '.join(known[:30])}." if known else "There are none."
+
+
+class TomlFile:
+    """The parsed file: the whole `spec`, and a merged recipe for each fidelity."""
+
+    def __init__(self, folder: Path, default_name: str) -> None:
+        path = folder / FILE_NAME
+        if not path.is_file():
+            raise ProblemError("no such file. `foamwright new CASE_DIR` drafts one.", FILE_NAME)
+        if path.stat().st_size > MAX_BYTES:
+            raise ProblemError(f"larger than {MAX_BYTES:,} bytes.", FILE_NAME)
+        try:
+            self.text = path.read_text("utf-8-sig")
+            table = tomllib.loads(self.text)
+        except UnicodeDecodeError:
+            raise ProblemError("not UTF-8 text. Save it as UTF-8.", FILE_NAME) from None
+        except RecursionError:
+            raise ProblemError("nested too deeply.", FILE_NAME) from None
+        except tomllib.TOMLDecodeError as error:
+            at = re.search(r"at line (\d+)", str(error))
+            raise ProblemError(f"not TOML: {error}.", FILE_NAME, at and int(at[1])) from None
+        self.spec = self._validated(spec.Spec, {"name": default_name, **table})
+        shared = {key: table[key] for key in spec.Recipe.model_fields if key in table}
+        self.recipes: dict[str, spec.Recipe] = {
+            name: self._validated(spec.Recipe, _merged(shared, changes), "fidelities", name)
+            for name, changes in {"standard": {}, **self.spec.fidelities}.items()
+        }
+
+    def error(self, key: Key, message: str) -> ProblemError:
+        dotted = ".".join(str(part) for part in key if isinstance(part, str))
+        return ProblemError(f"{dotted}: {message}", FILE_NAME, self._line_of(key))
+
+    def _validated(self, model: type[TableT], table: dict[str, Any], *prefix: str) -> TableT:
+        try:
+            return model.model_validate(table)
+        except ValidationError as failure:
+            # A misspelt key also shows as a missing one, and is the better clue.
+            first = min(failure.errors(), key=lambda e: e["type"] != "extra_forbidden")
+        message = first["msg"].removeprefix("Value error, ") + "."
+        if first["type"] == "extra_forbidden":
+            allowed = set(model.model_fields) if len(first["loc"]) == 1 else _KNOWN_KEYS
+            word = str(first["loc"][-1])
+            message = f"not a key of this table. {suggestion(word, sorted(allowed - {word}))}"
+        elif first["type"] == "missing":
+            message = "missing. Add it."
+        elif first["type"] == "string_pattern_mismatch":
+            message = f"{first['input']!r} cannot be a name. Use a letter, then letters, digits, _."
+        raise self.error([*prefix, *(part for part in first["loc"] if part != "[key]")], message)
+
+    def _line_of(self, key: Key) -> int | None:
+        """Follows the key's parts down the text; tomllib keeps no positions."""
+        code = re.sub(r"(?m)^[ \t]*#.*", "", self.text)
+        found = None
+        for depth, part in enumerate(key):
+            if isinstance(part, int):
+                name = re.escape(str(key[depth - 1]))
+                headers = list(re.finditer(rf"\[\[[\w.]*{name}\]\]", code))
+                found = headers[part].start() if part < len(headers) else found
+            elif match := re.compile(rf"""(?<![\w-]){re.escape(part)}["']?\s*[=.\]]""").search(
+                code, found or 0
+            ):
+                found = match.start()
+        return None if found is None else code.count("\n", 0, found) + 1
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Tables merge key by key; any other value replaces."""
+    return base | {
+        key: _merged(base[key], value)
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+        else value
+        for key, value in changes.items()
+    }

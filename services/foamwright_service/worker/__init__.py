@@ -1,0 +1,1 @@
+"""Workers: one attempt at a design, and the loops that ask for more."""
