@@ -19,7 +19,9 @@ def pin(specs: Sequence[str]) -> str:
     import rattler
 
     machine = [
-        rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), build)
+        rattler.GenericVirtualPackage(
+            rattler.PackageName(name), rattler.Version(version), rattler.BuildString(build)
+        )
         for name, version, build in [
             ("__unix", "0", "0"),
             ("__linux", "3.10", "0"),
@@ -83,7 +85,13 @@ def _fetch(lock: Path, prefix: Path, on_progress: OnProgress) -> None:
         subdir, file = path.split("/")
         name, version, build = file.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2)
         package = rattler.PackageRecord(
-            name, version, build, 0, subdir, sha256=bytes.fromhex(sha256), size=int(size)
+            name,
+            version,
+            rattler.BuildString(build),
+            0,
+            subdir,
+            sha256=bytes.fromhex(sha256),
+            size=int(size),
         )
         records.append(rattler.RepoDataRecord(package, file, channel + path, channel))
         sizes[name] = int(size)

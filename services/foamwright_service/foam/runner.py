@@ -2,6 +2,7 @@
 
 import math
 import shlex
+import shutil
 import time
 from pathlib import Path
 
@@ -33,6 +34,7 @@ class Run:
         self._fidelity, self._values, self.case = fidelity, values, case
         self._workspace, self._installation = workspace, installation
         self._logs: list[Path] = []
+        self._discarded_log = ""
         self.watch: Watch | None = None
         self.solver_began_cpu_s: float | None = None
 
@@ -57,8 +59,13 @@ class Run:
             known = self._fidelity.outputs(self._values | {"case": self.case}, {})
         return Answer(known, "Its steps finished.")
 
+    def discard(self) -> None:
+        """Makes room for another try. Only the log is kept."""
+        self._discarded_log = self.log_text()
+        shutil.rmtree(self.case)
+
     def log_text(self) -> str:
-        return "".join(
+        return self._discarded_log or "".join(
             f"==> {path.name} <==\n{log.excerpt(path, _LOG_BYTES)}\n"
             for path in self._logs
             if path.exists()

@@ -32,6 +32,9 @@ class Fidelity:
         for index, point in enumerate(aim.calibrate):
             if missing := per_point - point.settings.keys() - recipe.settings.keys():
                 raise toml.error(["objective", "calibrate", index], f"{min(missing)} is not set.")
+        for key in {key for retry in recipe.retries for key in retry} - recipe.settings.keys():
+            hint = suggestion(key, list(recipe.settings))
+            raise toml.error(["retries", key], f"not a setting. {hint}")
         self._derived = {}
         for key, text in recipe.derived.items():
             self._derived[key] = self._expression(text, ["derived", key])

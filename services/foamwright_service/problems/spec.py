@@ -170,6 +170,7 @@ class Recipe(Table):
 
     case: Strings = []
     settings: dict[Name, Setting] = {}
+    retries: list[dict[Name, Setting]] = []
     derived: dict[Name, str] = {}
     entries: dict[CasePath, dict[str, bool | int | float | str]] = {}
     steps: list[Step] = []

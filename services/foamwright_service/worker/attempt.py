@@ -94,12 +94,11 @@ class _Attempt:
         answers = []
         for number, point in enumerate(points, 1):
             try:
-                values = self.fidelity.values(design, point.settings)
-                answers.append(self._solve(values, f"case/point{number}"))
+                answers.append(self._persist(design, point.settings, f"case/point{number}"))
             except Infeasible as against:
                 evidence = f"At operating point {number}: {against.evidence}"
                 raise Infeasible(against.reason, evidence) from None
-        answers = answers or [self._solve(self.fidelity.values(design), "case")]
+        answers = answers or [self._persist(design, {}, "case")]
         known = [answer.known for answer in answers]
         value = objective.value(self.fidelity, points, known)
         if not np.isfinite(value):
@@ -113,8 +112,20 @@ class _Attempt:
         listed = {name: array.tolist() for name, array in outputs.items()}
         return Outcome("converged", evidence or answers[0].evidence, value, listed)
 
+    def _persist(self, design: Values, settings: Values, folder: str) -> Answer:
+        """Solves the case, and afresh with each of the `retries` while it does not converge."""
+        *bolder, last = [{}, *self.fidelity.recipe.retries]
+        for changes in bolder:
+            try:
+                return self._solve(self.fidelity.values(design, settings | changes), folder)
+            except Infeasible as against:
+                if against.reason not in ("diverged", "not_converged"):
+                    raise
+            if self.runs:
+                self.runs[-1].discard()
+        return self._solve(self.fidelity.values(design, settings | last), folder)
+
     def _solve(self, values: Values, folder: str) -> Answer:
-        """Runs the case, and again with each `retry` of settings while the solver fails."""
         recipe = self.fidelity.recipe
         if not recipe.steps:
             with self.workspace.limiting_python():
