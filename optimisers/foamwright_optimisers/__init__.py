@@ -1,1 +1,30 @@
-"""Ask/tell optimisers, feasibility learning and studies."""
+"""Ask/tell optimisers for Foamwright's problems, and studies that compare them."""
+
+from foamwright_optimisers.cheap import cheap_problem
+from foamwright_optimisers.contract import Answer, Optimiser, Proposal
+from foamwright_optimisers.driver import drive
+from foamwright_optimisers.errors import OptimiserError, SettingError
+from foamwright_optimisers.registry import METHODS, create
+from foamwright_optimisers.run_file import read_run
+from foamwright_optimisers.runs import Record, Run, Settings
+from foamwright_optimisers.space import Space
+from foamwright_optimisers.targets import FunctionTarget, Target
+
+__all__ = [
+    "METHODS",
+    "Answer",
+    "FunctionTarget",
+    "Optimiser",
+    "OptimiserError",
+    "Proposal",
+    "Record",
+    "Run",
+    "SettingError",
+    "Settings",
+    "Space",
+    "Target",
+    "cheap_problem",
+    "create",
+    "drive",
+    "read_run",
+]

@@ -1,0 +1,55 @@
+"""The methods by name. Each is imported when it is first used."""
+
+import inspect
+import pkgutil
+from typing import Any
+
+from foamwright_optimisers.contract import Optimiser
+from foamwright_optimisers.errors import SettingError
+from foamwright_optimisers.space import Space
+
+#: name: (the label in tables, where the class is)
+METHODS = {
+    "default": ("Default", "default:TrustRegionGP"),
+    "random": ("RS", "methods.random_search:RandomSearch"),
+    "de": ("DE", "methods.de:DifferentialEvolution"),
+    "shpso": ("SHPSO", "methods.shpso:SHPSO"),
+    "ssl-a-pso": ("SSL-A-PSO", "methods.ssl_a_pso:SSLAPSO"),
+    "gors-sslpso": ("GORS-SSLPSO", "methods.gors_sslpso:GORSSSLPSO"),
+    "ms-mto": ("MS-MTO", "methods.ms_mto:MSMTO"),
+    "tl-sslpso": ("TL-SSLPSO", "methods.tl_sslpso:TLSSLPSO"),
+    "bis-saha": ("BiS-SAHA", "methods.bis_saha:BiSSAHA"),
+    "ikaea": ("IKAEA", "methods.ikaea:IKAEA"),
+    "samso": ("SAMSO", "methods.samso:SAMSO"),
+    "ts-ddeo": ("TS-DDEO", "methods.ts_ddeo:TSDDEO"),
+    "esa": ("ESA", "methods.esa:ESA"),
+    "lsade": ("LSADE", "methods.lsade:LSADE"),
+    "sapso": ("saPSO", "methods.sapso:SaPSO"),
+}
+
+#: The eleven surrogate-assisted methods that Kůdela and Dobrovský compared, in their order.
+PUBLISHED = tuple(name for name in METHODS if name not in {"default", "random", "de", "sapso"})
+
+
+def canonical_name(name: str) -> str:
+    """The registered name for a name or label, whatever its case and punctuation."""
+    wanted = _letters(name)
+    for known, (label, _) in METHODS.items():
+        if wanted in (_letters(known), _letters(label)):
+            return known
+    raise SettingError(f"There is no method {name!r}. Choose from {', '.join(METHODS)}.")
+
+
+def create(name: str, space: Space, budget: float, seed: int = 0, **options: Any) -> Optimiser:
+    """A new optimiser. `options` are the keyword arguments of the method's class."""
+    method = pkgutil.resolve_name(f"{__package__}.{METHODS[canonical_name(name)][1]}")
+    try:
+        inspect.signature(method).bind(space, budget, seed, **options)
+    except TypeError as error:
+        raise SettingError(f"The options of {name} are wrong: it {error}.") from None
+    optimiser: Optimiser = method(space, budget, seed, **options)
+    return optimiser
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))

@@ -1,0 +1,113 @@
+"""Where a method searches."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from foamwright_optimisers.errors import OptimiserError, SettingError
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+
+_MOST_DRAWS = 1_000_000
+
+
+def latin_hypercube(rng: np.random.Generator, n: int, lower: Floats, upper: Floats) -> Floats:
+    """An (n, d) sample with one value in each of n strata of every axis."""
+    strata = rng.permuted(np.tile(np.arange(n), (len(lower), 1)), axis=1).T
+    return np.asarray(lower + (strata + rng.random(strata.shape)) / n * (upper - lower))
+
+
+class Space:
+    """A box, the kind of each variable, and what is known before a solver runs.
+
+        space = Space([0, 0], [1, 7], kinds=["continuous", "categorical"])
+
+    `constraint` maps an (n, d) array to n booleans. `cheaper` maps each cheaper fidelity that a
+    proposal may name to its share of the cost of one evaluation.
+    """
+
+    def __init__(
+        self,
+        lower: ArrayLike,
+        upper: ArrayLike,
+        kinds: Sequence[str] | None = None,
+        constraint: Callable[[Floats], ArrayLike] | None = None,
+        cheaper: Mapping[str, float] | None = None,
+    ) -> None:
+        self.lower: Floats = np.array(lower, float, ndmin=1)
+        self.upper: Floats = np.array(upper, float, ndmin=1)
+        if self.lower.shape != self.upper.shape or self.lower.ndim != 1 or not self.lower.size:
+            raise SettingError("Give one lower and one upper bound for each variable.")
+        self.span = self.upper - self.lower
+        for index in np.flatnonzero(~(np.isfinite(self.span) & (self.span > 0))):
+            raise SettingError(
+                f"Variable {index} runs from {self.lower[index]:g} to {self.upper[index]:g}. "
+                "Give finite bounds, the lower below the upper."
+            )
+        self.dimension = len(self.lower)
+        self.kinds = tuple(["continuous"] * self.dimension if kinds is None else kinds)
+        known = {"continuous", "integer", "categorical"}
+        if len(self.kinds) != self.dimension or not known.issuperset(self.kinds):
+            raise SettingError("Give each variable a kind: continuous, integer or categorical.")
+        self.categorical: Bools = np.array([kind == "categorical" for kind in self.kinds])
+        self.discrete: Bools = np.array([kind != "continuous" for kind in self.kinds])
+        if np.any(self.discrete & ((self.lower % 1 != 0) | (self.upper % 1 != 0))):
+            raise SettingError("An integer or categorical variable needs whole bounds.")
+        self.constraint = constraint
+        self.cheaper = dict(cheaper or {})
+
+    @classmethod
+    def from_description(
+        cls,
+        description: Mapping[str, Any],
+        constraint: Callable[[Floats], ArrayLike] | None = None,
+        cheaper: Mapping[str, float] | None = None,
+    ) -> Self:
+        """The space of a problem, as `GET /v1/problems/{name}` describes it."""
+        lower, upper, kinds = (
+            [variable[key] for variable in description["variables"]]
+            for key in ("lower", "upper", "kind")
+        )
+        return cls(lower, upper, kinds, constraint, cheaper)
+
+    def clip(self, xs: Floats) -> Floats:
+        return np.minimum(np.maximum(xs, self.lower), self.upper)
+
+    def snap(self, xs: Floats) -> Floats:
+        """The designs that points stand for: in the box, discrete values rounded, halves up."""
+        inside = self.clip(xs)
+        # Adding zero turns −0.0 into 0.0, so that equal designs have equal bytes.
+        return np.where(self.discrete, np.floor(inside + 0.5), inside) + 0.0
+
+    def admissible(self, xs: Floats) -> Bools:
+        """Which of the (n, d) points meet the known constraints. It costs no budget, but may
+        cost a round trip to the service, so ask about many points at once."""
+        if self.constraint is None or not len(xs):
+            return np.ones(len(xs), bool)
+        return np.asarray(self.constraint(self.snap(xs)), bool)
+
+    def uniform(self, rng: np.random.Generator, n: int) -> Floats:
+        """n uniform points of the box, admissible or not; every discrete value is as likely."""
+        margin = 0.5 * self.discrete
+        return self.clip(rng.uniform(self.lower - margin, self.upper + margin, (n, self.dimension)))
+
+    def sample(self, rng: np.random.Generator, n: int, *, latin: bool = True) -> Floats:
+        """n admissible points, from Latin hypercubes or uniform. They are not snapped."""
+        kept, size, drawn = np.empty((0, self.dimension)), n, 0
+        while len(kept) < n:
+            if drawn >= _MOST_DRAWS:
+                raise OptimiserError(
+                    f"Only {len(kept)} of {drawn:,} random designs meet the known constraints. "
+                    "Narrow the bounds, or choose variables that meet the constraints by design."
+                )
+            if latin:
+                xs = latin_hypercube(rng, size, self.lower, self.upper)
+            else:
+                xs = self.uniform(rng, size)
+            kept = np.vstack([kept, xs[self.admissible(xs)]])
+            drawn, size = drawn + size, min(4 * size, 10_000)
+        return kept[:n]
