@@ -1,0 +1,1 @@
+"""The gas distribution system of an electrostatic precipitator: a reconstruction."""

@@ -1,0 +1,49 @@
+"""What problem.toml calls."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import plane, writer
+from .fittings import BLOCKED, Fittings
+from .mesh import Reals
+from .plant import VANES, Plant, plant_at
+
+Values = dict[str, Any]
+
+
+def admissible(designs: Reals) -> NDArray[np.bool_]:
+    return np.asarray((designs[:, VANES:] != BLOCKED).any(axis=1))
+
+
+def explain(design: Reals) -> str:
+    return (
+        "All 40 slots of the plate wall hold blocking plates, so the duct is sealed and no gas can "
+        "pass. Give at least one of Y0Z00 to Y2Z07 another option."
+    )
+
+
+def plant_of(values: Values) -> Plant:
+    along = tuple(int(count) for count in values["cells_along"])
+    return plant_at(along, values["cells_across"], values["cells_up"])
+
+
+def build(case: Path, values: Values) -> None:
+    plant = plant_of(values)
+    fittings = Fittings.of(plant, values)
+    writer.write_geometry(
+        case, plant.block, fittings, values | {"louvre_cells": int(values["cells_along"][4])}
+    )
+    writer.write_probes(case, plant.block, plant.plane)
+    writer.write_plates(case, fittings, values["jump_relaxation"], {})
+
+
+def measure(values: Values) -> Values:
+    velocities = plane.block_velocities(values["plane_flux"].reshape(values["cells_across"], -1))
+    return {
+        "deviation": plane.deviation(velocities),
+        "variation": float(velocities.std() / velocities.mean()),
+        "velocity": velocities,
+    }

@@ -1,0 +1,128 @@
+"""A block of hexahedra, and baffles cut into it as createBaffles would cut them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foamwright_service.problems import foamfile
+
+Index = NDArray[np.int32]
+Reals = NDArray[np.float64]
+_REVERSED = [0, 3, 2, 1]
+
+
+@dataclass(frozen=True)
+class Patch:
+    entries: str
+    faces: Index  # (n, 4) points, anticlockwise from outside
+    cells: Index
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """`faces`, `owner` and `neighbour` are of the internal faces, in OpenFOAM's order."""
+
+    points: Reals
+    faces: Index
+    owner: Index
+    neighbour: Index
+    patches: Mapping[str, Patch]
+
+    def cut(self, blocked: Index, permeable: Mapping[str, Index]) -> Self:
+        """`blocked` faces become walls. Each permeable set becomes NAME_front and NAME_back."""
+
+        def sides(ids: Index) -> tuple[tuple[Index, Index], tuple[Index, Index]]:
+            faces = self.faces[ids]
+            return (faces, self.owner[ids]), (faces[:, _REVERSED], self.neighbour[ids])
+
+        walls = self.patches["walls"]
+        faces, cells = map(
+            np.concatenate, zip((walls.faces, walls.cells), *sides(blocked), strict=True)
+        )
+        patches = {**self.patches, "walls": Patch(walls.entries, faces, cells)}
+        for name, ids in permeable.items():
+            front, back = sides(ids)
+            patches[f"{name}_front"] = Patch(f"type cyclic; neighbourPatch {name}_back;", *front)
+            patches[f"{name}_back"] = Patch(f"type cyclic; neighbourPatch {name}_front;", *back)
+        kept = np.ones(len(self.faces), bool)
+        kept[np.concatenate([blocked, *permeable.values()])] = False
+        return type(self)(
+            self.points, self.faces[kept], self.owner[kept], self.neighbour[kept], patches
+        )
+
+    def write(self, folder: Path) -> None:
+        spans, start = {}, len(self.faces)
+        for name, patch in self.patches.items():
+            spans[name] = slice(start, start := start + len(patch.cells)), patch.entries
+        faces = np.concatenate([self.faces, *(patch.faces for patch in self.patches.values())])
+        owner = np.concatenate([self.owner, *(patch.cells for patch in self.patches.values())])
+        sizes = np.full(len(faces), 4)
+        foamfile.write_mesh(folder, self.points, sizes, faces, owner, self.neighbour, spans)
+
+
+class Block:
+    """The mesh on a lattice of points (nx + 1, ny + 1, nz + 1, 3), with the inlet at low x.
+
+    Cells are numbered along the flow, so that one Gauss–Seidel sweep carries a change downstream.
+    `above[axis][i, j, k]` is the face between that cell and the next one along the axis.
+    """
+
+    def __init__(self, lattice: Reals) -> None:
+        self.lattice = lattice
+        nodes = np.arange(lattice.size // 3, dtype=np.int32).reshape(lattice.shape[:3])
+        self.cells = np.arange(nodes[1:, 1:, 1:].size, dtype=np.int32).reshape(
+            nodes[1:, 1:, 1:].shape
+        )
+        quads = [_quads(nodes, axis) for axis in range(3)]
+
+        # A cell's faces are listed by rising neighbour, which is along z, then y, then x.
+        uppers = np.stack([np.delete(quads[axis], 0, axis) for axis in (2, 1, 0)], axis=3)
+        nexts = np.stack([np.roll(self.cells, -1, axis) for axis in (2, 1, 0)], axis=3)
+        owners = np.broadcast_to(self.cells[..., None], nexts.shape)
+        internal = nexts > owners
+        numbers = np.cumsum(internal, dtype=np.int32).reshape(internal.shape) - 1
+        self.above = [numbers[..., 2 - axis] for axis in range(3)]
+
+        def boundary(entries: str, *ends: tuple[int, int]) -> Patch:
+            faces = [
+                quads[axis].take(end, axis).reshape(-1, 4)[:, slice(None) if end else _REVERSED]
+                for axis, end in ends
+            ]
+            cells = [self.cells.take(end, axis).ravel() for axis, end in ends]
+            return Patch(entries, np.concatenate(faces), np.concatenate(cells))
+
+        patches = {
+            "inlet": boundary("type patch;", (0, 0)),
+            "outlet": boundary("type patch;", (0, -1)),
+            "walls": boundary("type wall;", (2, 0), (2, -1), (1, 0), (1, -1)),
+        }
+        self.mesh = Mesh(
+            lattice.reshape(-1, 3), uppers[internal], owners[internal], nexts[internal], patches
+        )
+
+
+def _quads(nodes: Index, axis: int) -> Index:
+    """Every face across `axis`, with its normal along it."""
+    corners = []
+    for steps in ((0, 0), (1, 0), (1, 1), (0, 1)):
+        window = [slice(None)] * 3
+        for turn, step in enumerate(steps, 1):
+            window[(axis + turn) % 3] = slice(1, None) if step else slice(-1)
+        corners.append(nodes[tuple(window)])
+    return np.stack(corners, axis=-1)
+
+
+def write_zones(path: Path, zones: Mapping[str, Index]) -> None:
+    """`path` ends in cellZones or faceZones."""
+    kind = path.name.removesuffix("Zones").encode()
+    body = [b"%d\n(\n" % len(zones)]
+    for name, ids in zones.items():
+        listed = b"%bLabels List<label> %b;" % (kind, foamfile.labels(ids))
+        if kind == b"face":
+            listed += b" flipMap List<bool> %d(%b);" % (len(ids), bytes(len(ids)))
+        body.append(b"%b { type %bZone; %b }\n" % (name.encode(), kind, listed))
+    foamfile.write(path, "regIOobject", *body, b")\n")
