@@ -4,6 +4,10 @@ import shutil
 import textwrap
 from pathlib import Path
 
+from foamwright_service import artefacts
+from foamwright_service.problems.catalogue import load_problem
+from foamwright_service.worker.attempt import run_attempt
+
 EXAMPLES = Path(__file__).parents[2] / "examples/problems"
 
 
@@ -63,3 +67,19 @@ def channel(parent, name="channel"):
     shutil.copytree(EXAMPLES / "channel", folder := parent / name)
     edit(folder / "problem.toml", 'name = "channel"', f'name = "{name}"')
     return folder
+
+
+def extend(folder, toml):
+    with (folder / "problem.toml").open("a") as file:
+        file.write(textwrap.dedent(toml))
+
+
+def solve(folder, design=None, **options):
+    problem = load_problem(folder)
+    return run_attempt(problem, design or problem.example, **options)
+
+
+def artefact(outcome, name, folder):
+    outcome.archive.seek(0)
+    (packed := folder / "packed").write_bytes(outcome.archive.read())
+    return b"".join(artefacts.read(packed, name))

@@ -7,12 +7,13 @@ import re
 import shutil
 import subprocess
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from foamwright_service.errors import Unavailable
 from foamwright_service.foam import conda
 from foamwright_service.problems.problem import Problem
+from foamwright_service.problems.spec import Spec
 
 VERSION = "v2412"
 LOCK = Path(__file__).with_name("openfoam.lock")
@@ -25,25 +26,32 @@ _NEEDED = re.compile(r"(WM|FOAM|MPI|OMPI|OPAL|UCX|FI)_\w+|PATH|LD_LIBRARY_PATH")
 class Installation:
     version: str
     environment: Mapping[str, str]
-    parallel_environment: Mapping[str, str] = field(default_factory=dict)
+    rank_prefix: tuple[str, ...] = ()  # what mpirun must put before a program
 
     @property
     def folder(self) -> Path:
         return Path(self.environment["WM_PROJECT_DIR"])
 
+    @property
+    def tutorials(self) -> Path:
+        return Path(self.environment.get("FOAM_TUTORIALS") or self.folder / "tutorials")
+
 
 def require(problem: Problem) -> Installation | None:
     """The OpenFOAM that the problem names, or None if it needs none. Never another version."""
-    if (version := problem.openfoam) is None:
-        return None
-    if script := problem.spec.installation:
+    return named_in(problem.spec) if problem.openfoam else None
+
+
+def named_in(spec: Spec) -> Installation:
+    version = spec.openfoam
+    if script := spec.installation:
         found: Installation | None = from_script(Path(script).expanduser())
     else:
         found = default() if _is_same(version, VERSION) else _sourced()
     if not found or not _is_same(found.version, version):
         has = f"{script or 'the environment'} gives {found.version}" if found else "none is sourced"
         raise Unavailable(
-            f"Problem {problem.name} names OpenFOAM {version}, but {has}. Source that version, or "
+            f"Problem {spec.name} names OpenFOAM {version}, but {has}. Source that version, or "
             "set `installation` in problem.toml to its etc/bashrc."
         )
     return found
@@ -108,8 +116,8 @@ def _described(variables: Mapping[str, str]) -> Installation | None:
         headers = f"-I{source}/OpenFOAM/lnInclude -I{source}/OSspecific/POSIX/lnInclude"
         environment |= {"GXX": "g++", "FOAM_EXTRA_CXXFLAGS": headers}
     # Its programs also find the dummy MPI layer first, which suits serial runs: they start sooner.
-    layers = Path(folder).glob("lib/mpich*/libPstream.so")
-    return Installation(version, environment, {"LD_PRELOAD": str(layer) for layer in layers})
+    layers = ":".join(map(str, Path(folder).glob("lib/mpich*/libPstream.so")))
+    return Installation(version, environment, ("env", f"LD_PRELOAD={layers}"))
 
 
 def _after_sourcing(script: Path, start: dict[str, str]) -> dict[str, str]:

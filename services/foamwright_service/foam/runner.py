@@ -33,6 +33,8 @@ class Run:
     ) -> None:
         self._fidelity, self._values, self.case = fidelity, values, case
         self._workspace, self._installation = workspace, installation
+        base = installation.environment if installation else {"PATH": SYSTEM_PATH}
+        self._environment = {**base, **fidelity.recipe.environment}
         self._logs: list[Path] = []
         self._discarded_log = ""
         self.watch: Watch | None = None
@@ -43,7 +45,7 @@ class Run:
         self.case.mkdir(parents=True)
         with self._workspace.limiting_python():
             self._fidelity.write_case(self.case, self._values)
-        steps = [(s, self._fidelity.command(s, self._values)) for s in self._fidelity.recipe.steps]
+        steps = [(s, self._command(s)) for s in self._fidelity.recipe.steps]
         self._write_aids([command for _, command in steps])
         solver = ""
         for step, command in steps:
@@ -73,7 +75,7 @@ class Run:
 
     def _run_tool(self, step: Step, program: str, command: list[str]) -> None:
         path = self._new_log(program)
-        status = self._workspace.run(command, path, self._environment(step))
+        status = self._workspace.run(command, path, self._environment)
         if step.role == "mesh":
             if failure := verdict.mesher_failure(program, status, log.excerpt(path, _LOG_BYTES)):
                 raise failure
@@ -102,7 +104,7 @@ class Run:
             return time.monotonic() < give_up
 
         try:
-            status = self._workspace.run(command, path, self._environment(step), keep_running)
+            status = self._workspace.run(command, path, self._environment, keep_running)
         except Infeasible as stopped:
             if stopped.reason == "timed_out":
                 watch.poll()  # a verdict that was earned in time comes first
@@ -120,11 +122,12 @@ class Run:
         self._logs.append(path if path not in self._logs else Path(f"{path}.{len(self._logs)}"))
         return self._logs[-1]
 
-    def _environment(self, step: Step) -> dict[str, str]:
-        found = self._installation
-        base = dict(found.environment) if found else {"PATH": SYSTEM_PATH}
-        parallel = found.parallel_environment if found and step.cores > 1 else {}
-        return {**base, **parallel, **self._fidelity.recipe.environment}
+    def _command(self, step: Step) -> list[str]:
+        words = self._fidelity.command(step, self._values)
+        if step.cores == 1:
+            return words
+        prefix = self._installation.rank_prefix if self._installation else ()
+        return ["mpirun", "-np", str(step.cores), *prefix, *words, *{"-parallel"} - set(words)]
 
     def _write_aids(self, commands: list[list[str]]) -> None:
         """For whoever unpacks the case: a script that runs it again, and ParaView's handle."""

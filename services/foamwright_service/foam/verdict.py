@@ -112,6 +112,8 @@ def mesher_failure(program: str, status: int, log: str) -> Exception | None:
         signal.SIGINT,
         signal.SIGXFSZ,
     )
+    # blockMesh reports a block that a design has folded over as a mistake in its dictionary.
+    broken = broken and not (fatal and "inside-out" in fatal["what"])
     fault = step_failure(program, status, log)
     return fault if broken or killed or status in (126, 127) else Infeasible("bad_mesh", str(fault))
 

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import foamwright_cases
-from foamwright_service.errors import ProblemError
+from foamwright_service.errors import Fault, ProblemError
+from foamwright_service.foam import installation
 from foamwright_service.problems import snapshot
 from foamwright_service.problems.problem import Problem
 from foamwright_service.problems.toml_file import FILE_NAME, TomlFile
@@ -15,12 +16,16 @@ from foamwright_service.problems.toml_file import FILE_NAME, TomlFile
 BUILT_IN = Path(foamwright_cases.__file__).parent
 
 
-class _Source:
+def name_for(folder: Path) -> str:
+    return re.sub(r"[^A-Za-z0-9_.-]+", "-", folder.name).strip("-_.")[:60] or "problem"
+
+
+class Source:
     """A problem's folder, loaded again whenever one of its files has changed."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.default_name = re.sub(r"[^A-Za-z0-9_.-]+", "-", folder.name).strip("-_.") or "problem"
+        self.default_name = name_for(folder)
         self._toml: tuple[object, TomlFile] | None = None
         self._problem: tuple[object, Problem] | None = None
 
@@ -39,23 +44,38 @@ class _Source:
 
     def problem(self) -> Problem:
         try:
-            files = snapshot.sources(snapshot.roots(self.folder, self.toml()))
+            files = snapshot.sources(
+                snapshot.roots(self.folder, self._cases(self.toml()), self.toml())
+            )
             state = _state(files.values())
             held = self._problem
             if not held or held[0] != state or not snapshot.find(held[1].fingerprint):
                 held = self._problem = state, Problem(snapshot.freeze(files), self.default_name)
         except ProblemError as error:
-            raise ProblemError(error.message, self._locate(error.file), error.line) from error
+            raise ProblemError(error.message, str(self.locate(error.file)), error.line) from error
+        except Fault as error:
+            raise ProblemError(str(error), str(self.folder / FILE_NAME)) from error
         except OSError as error:
             raise ProblemError(f"{error.strerror}.", str(error.filename or self.folder)) from error
         return held[1]
 
-    def _locate(self, file: str) -> str:
+    def locate(self, file: str) -> Path:
         """The user's own path for a file that was named within the problem or its case."""
-        recipes = self._toml[1].recipes.values() if self._toml else []
-        cases = [Path(case).expanduser() for recipe in recipes for case in reversed(recipe.case)]
-        paths = [self.folder / place / file for place in [Path(), *cases]]
-        return str(next((path for path in paths if path.is_file()), paths[0]))
+        cases = self._cases(self._toml[1]).values() if self._toml else []
+        names = [file, re.sub(r"^0/", "0.orig/", file)]
+        paths = [place / name for place in [self.folder, *cases] for name in names]
+        return next((path for path in paths if path.is_file()), paths[0])
+
+    def _cases(self, toml: TomlFile) -> dict[str, Path]:
+        """Where each case folder is, the uppermost layer first."""
+        found = {}
+        for case in (case for recipe in toml.recipes.values() for case in reversed(recipe.case)):
+            if case.startswith(snapshot.TUTORIALS):
+                tutorials = installation.named_in(toml.spec).tutorials
+                found[case] = Path(case.replace(snapshot.TUTORIALS, str(tutorials), 1))
+            else:
+                found[case] = self.folder / Path(case).expanduser()
+        return found
 
 
 def _state(paths: Iterable[Path]) -> object:
@@ -73,7 +93,7 @@ class Catalogue:
         for folder in self._folders:
             if not folder.is_dir():
                 raise ProblemError("there is no such folder.", str(folder))
-        self._source = functools.cache(_Source)
+        self._source = functools.cache(Source)
         self._lock = threading.Lock()
 
     def names(self) -> list[str]:
@@ -93,7 +113,7 @@ class Catalogue:
                 )
             return matches[0].problem()
 
-    def _sources(self) -> list[_Source]:
+    def _sources(self) -> list[Source]:
         files = [
             file
             for folder in [BUILT_IN, *self._folders]
@@ -103,7 +123,7 @@ class Catalogue:
 
 
 def load_problem(folder: Path) -> Problem:
-    return _Source(folder.resolve()).problem()
+    return Source(folder.resolve()).problem()
 
 
 def load_problems(*folders: Path) -> dict[str, Problem]:

@@ -95,8 +95,11 @@ def with_entry(text: str, path: str, value: str) -> str:
                 )
             for inner in reversed(keys[depth + 1 :]):
                 value = f"{{ {inner} {value} }}"
-            at = block.end - 1 if block else len(text)
-            return f"{text[:at]}\n{key} {value}\n{text[at:]}"
+            if not block:
+                return f"{text}\n{key} {value}\n"
+            return f"{text[: block.end - 1]} {key} {value} {text[block.end - 1 :]}"
         block = siblings[key]
     assert block is not None
-    return text[: block.start] + value + text[block.end :]
+    # Later lines keep their numbers, so that OpenFOAM's complaints point into the user's file.
+    padding = "\n" * (text.count("\n", block.start, block.end) - value.count("\n"))
+    return text[: block.start] + value + padding + text[block.end :]

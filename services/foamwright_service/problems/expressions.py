@@ -8,14 +8,20 @@ from typing import Any
 
 import numpy as np
 
+
+def _of_all(reduce: Callable[..., Any]) -> Callable[..., Any]:
+    """`mean(a, b)` is the mean of the two, and `mean(a)` that of an array's elements."""
+    return lambda *x: reduce(np.broadcast_arrays(*x), axis=0) if len(x) > 1 else reduce(x[0])
+
+
+_REDUCTIONS = ("mean", "std", "sum", "min", "max")
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{
         name: getattr(np, name)
         for name in "abs sqrt exp log log10 sin cos tan tanh asin acos atan atan2 hypot radians "
-        "degrees floor ceil round where mean std sum".split()
+        "degrees floor ceil round where".split()
     },
-    "min": lambda *x: functools.reduce(np.minimum, x) if len(x) > 1 else np.min(x[0]),
-    "max": lambda *x: functools.reduce(np.maximum, x) if len(x) > 1 else np.max(x[0]),
+    **{name: _of_all(getattr(np, name)) for name in _REDUCTIONS},
     "int": lambda x: np.asarray(x).astype(np.int64)[()],
 }
 _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
@@ -42,7 +48,8 @@ _Term = Callable[[Mapping[str, Any]], Any]
 
 
 class Expression:
-    """`Expression("2 * sin(a)")({"a": 1.0})`. Arrays go through element by element.
+    """`Expression("2 * sin(a)")({"a": 1.0})`. Arrays go through element by element,
+    unless it builds, indexes or reduces one: `is_elementwise` says which.
 
     Raises ValueError for text that is not arithmetic. A division by zero gives inf, not an error.
     """
@@ -50,6 +57,7 @@ class Expression:
     def __init__(self, text: str) -> None:
         self.text = text
         self.names: set[str] = set()
+        self.is_elementwise = True
         try:
             self._term = self._compile(ast.parse(" ".join(text.split()), mode="eval").body)
         except (SyntaxError, RecursionError, MemoryError) as error:
@@ -84,10 +92,13 @@ class Expression:
                     ast.BoolOp(ast.And(), [ast.Compare(a, [op], [b]) for a, op, b in links])
                 )
             case ast.List(items):
+                self.is_elementwise = False
                 return self._apply(lambda *x: np.array(x), *items)
             case ast.Subscript(array, index):
+                self.is_elementwise = False
                 return self._apply(lambda a, i: a[FUNCTIONS["int"](i)], array, index)
             case ast.Call(ast.Name(id=name), arguments, []) if name in FUNCTIONS:
+                self.is_elementwise &= name not in _REDUCTIONS or len(arguments) > 1
                 return self._apply(FUNCTIONS[name], *arguments)
         raise ValueError(
             f"{ast.unparse(node)[:80]!r} is not allowed. Use numbers, names, operators and "

@@ -56,8 +56,8 @@ class Fidelity:
             if output.expression:
                 self._computed[key] = self._expression(output.expression, ["outputs", key])
                 self._declare("outputs", key)
-        text = aim.minimise or aim.maximise
-        self.objective = self._expression(text, ["objective"]) if text else None
+        text, sense = aim.minimise or aim.maximise, "minimise" if aim.minimise else "maximise"
+        self.objective = self._expression(text, ["objective", sense]) if text else None
         targets = list(dict.fromkeys(key for point in aim.calibrate for key in point.targets))
         for key in targets:
             if key not in recipe.outputs:
@@ -73,7 +73,7 @@ class Fidelity:
                 )
 
     def values(self, design: Values, settings: Mapping[str, Any] | None = None) -> Values:
-        """Variables, settings and derived values by name. A column of designs works too."""
+        """Variables, settings and derived values by name."""
         given = {**self.recipe.settings, **(settings or {})}
         values = {k: np.array(v) if isinstance(v, list) else v for k, v in given.items()}
         values |= {"fidelity": self.name, **design}
@@ -81,16 +81,22 @@ class Fidelity:
             values[key] = self.compute(expression, values)
         return values
 
+    def meets(self, rule: Expression, columns: Values, settings: Mapping[str, Any]) -> Any:
+        """Whether each design meets a constraint. `columns` holds an array for each variable."""
+        given = {**self.recipe.settings, **settings}.values()
+        has_lists = any(isinstance(value, list) for value in given)
+        if not has_lists and all(each.is_elementwise for each in [rule, *self._derived.values()]):
+            return self.compute(rule, self.values(columns, settings))
+        rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+        return [np.all(self.compute(rule, self.values(row, settings))) for row in rows]
+
     def write_case(self, case: Path, values: Values) -> None:
         self._template.write(case, self._words(values))
         self.hooks.call("build", case, values)
 
     def command(self, step: Step, values: Values) -> list[str]:
         """Split before it is filled, so that a value stays one argument."""
-        words = [fill(word, self._words(values)) for word in shlex.split(step.run)]
-        if step.cores == 1:
-            return words
-        return ["mpirun", "-np", str(step.cores), *words, *{"-parallel"}.difference(words)]
+        return [fill(word, self._words(values)) for word in shlex.split(step.run)]
 
     def outputs(self, values: Values, readings: Values) -> Values:
         """`values`, with the readings and every output that follows from them."""

@@ -113,9 +113,8 @@ class Problem:
         if standard.constraints:
             columns = dict(zip(self.spec.variables, designs.T, strict=True))
             settings = [point.settings for point in self.spec.objective.calibrate] or [{}]
-            points = [standard.values(columns, each) for each in settings]
             for rule in standard.constraints:
-                tests.append(np.all([standard.compute(rule, each) for each in points], axis=0))
+                tests.append(np.all([standard.meets(rule, columns, s) for s in settings], axis=0))
         if self._hooks.has("admissible") and len(designs):
             tests.append(self._hooks.call("admissible", designs))
         return [np.broadcast_to(np.asarray(test, bool), len(designs)) for test in tests]

@@ -13,7 +13,7 @@ import shutil
 import tarfile
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 import zstandard
@@ -25,6 +25,7 @@ from foamwright_service.problems.toml_file import TomlFile
 
 MAX_FILES = 20_000
 MAX_BYTES = 4_000_000_000
+TUTORIALS = "$FOAM_TUTORIALS"
 KEEP_UNUSED_S = 30 * 86_400
 _CLUTTER = re.compile(r"\..*|__pycache__|.*~")
 _RESULTS = re.compile(r"postProcessing|dynamicCode|VTK|processors?\d+|log|log\..*|.*\.foam")
@@ -34,16 +35,16 @@ _TIME = re.compile(r"-?\d+(\.\d*)?(e[-+]?\d+)?")
 def location(case: str) -> str:
     """Where a snapshot keeps a case folder, which may lie outside the problem's."""
     path = PurePosixPath(case)
-    if path.is_absolute() or ".." in path.parts or case.startswith("~"):
+    if path.is_absolute() or ".." in path.parts or case.startswith(("~", TUTORIALS)):
         return f"linked-{hashlib.sha256(case.encode()).hexdigest()[:8]}"
     return str(path)
 
 
-def roots(folder: Path, toml: TomlFile) -> dict[str, Path]:
+def roots(folder: Path, cases: Mapping[str, Path], toml: TomlFile) -> dict[str, Path]:
     """The folders that make up a problem, by their place in its snapshot."""
     found = {".": folder}
-    for case in {case for recipe in toml.recipes.values() for case in recipe.case}:
-        if not (path := folder / Path(case).expanduser()).is_dir():
+    for case, path in cases.items():
+        if not path.is_dir():
             raise toml.error(["case"], f"there is no folder {path}.")
         if location(case) != str(PurePosixPath(case)):
             found[location(case)] = path

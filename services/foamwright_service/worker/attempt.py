@@ -114,7 +114,8 @@ class _Attempt:
 
     def _persist(self, design: Values, settings: Values, folder: str) -> Answer:
         """Solves the case, and afresh with each of the `retries` while it does not converge."""
-        *bolder, last = [{}, *self.fidelity.recipe.retries]
+        tries: list[Values] = [{}, *self.fidelity.recipe.retries]
+        *bolder, last = tries
         for changes in bolder:
             try:
                 return self._solve(self.fidelity.values(design, settings | changes), folder)

@@ -1,0 +1,56 @@
+"""`foamwright check`."""
+
+import reprlib
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    problem_dir: Annotated[
+        Path, typer.Argument(exists=True, help="The folder that holds problem.toml.")
+    ],
+    fidelity: Annotated[str, typer.Option(help="Which fidelity to run.")] = "standard",
+    keep: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Save the solved case as this .tar.gz.")
+    ] = None,
+) -> None:
+    """Run a problem's example design once, and explain what is wrong."""
+    import shutil
+    import tempfile
+
+    from rich.console import Console
+
+    from foamwright_service import artefacts
+    from foamwright_service.errors import Fault, ProblemError
+    from foamwright_service.problems import advice
+    from foamwright_service.problems.catalogue import Source
+    from foamwright_service.problems.toml_file import FILE_NAME, suggestion
+    from foamwright_service.worker.attempt import run_attempt
+
+    source = Source((problem_dir if problem_dir.is_dir() else problem_dir.parent).resolve())
+    with Console(stderr=True).status("Reading the problem"):
+        problem = source.problem()
+    if fidelity not in problem.fidelities:
+        hint = suggestion(fidelity, list(problem.fidelities))
+        raise ProblemError(f"has no fidelity {fidelity}. {hint}", str(source.folder / FILE_NAME))
+    pairs = zip(problem.spec.variables, problem.example, strict=True)
+    typer.echo(f"{problem.name}: {', '.join(f'{name} = {value}' for name, value in pairs)}")
+    try:
+        with Console(stderr=True).status("Solving"):
+            outcome = run_attempt(problem, problem.example, fidelity)
+    except Fault as fault:
+        typer.echo("\n".join([str(fault), *advice.for_fault(str(fault), source.locate)]), err=True)
+        raise typer.Exit(1) from None
+    typer.echo(f"{outcome.reason}: {outcome.evidence} ({outcome.cpu_s:.2f} s of CPU)")
+    if keep and outcome.archive:
+        with tempfile.NamedTemporaryFile() as packed, keep.open("wb") as file:
+            shutil.copyfileobj(outcome.archive, packed)
+            packed.flush()
+            file.writelines(artefacts.read(Path(packed.name), artefacts.CASE))
+    if not outcome.feasible:
+        typer.echo(advice.FOR_VERDICT[outcome.reason], err=True)
+        raise typer.Exit(1)
+    for name, value in {"objective": outcome.objective, **outcome.outputs}.items():
+        typer.echo(f"  {name} = {reprlib.repr(value)}")

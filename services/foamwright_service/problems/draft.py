@@ -1,0 +1,140 @@
+"""A first `problem.toml` for an existing case, which runs as it stands."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from foamwright_service.errors import ProblemError
+from foamwright_service.problems import dictionary
+
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_UNIFORM_VECTOR = re.compile(rf"uniform \( ?({_NUMBER}) ({_NUMBER}) ({_NUMBER}) ?\)")
+# Steps that a dictionary in `system` calls for, in the order in which they usually run.
+_PREPARATIONS = {
+    "blockMeshDict": "blockMesh",
+    "surfaceFeatureExtractDict": "surfaceFeatureExtract",
+    "snappyHexMeshDict": "snappyHexMesh -overwrite",
+    "extrudeMeshDict": "extrudeMesh",
+    "topoSetDict": "topoSet",
+    "createBafflesDict": "createBaffles -overwrite",
+    "createPatchDict": "createPatch -overwrite",
+    "setFieldsDict": "setFields",
+}
+_COLUMNS = {"forceCoeffs": ["Cd", "Cl"], "forces": ["total_x", "total_y"]}
+
+
+def draft(case: Path, name: str, case_from_problem: str) -> str:
+    """`case_from_problem` is the path by which the problem's folder reaches the case."""
+    control = _text(case, "system/controlDict")
+    if not (solver := dictionary.lookup(control, "application")):
+        raise ProblemError(
+            "no `application` found. Give the folder that holds 0, constant and system, with a "
+            "controlDict that names its solver.",
+            str(case / "system/controlDict"),
+        )
+    scheme = dictionary.lookup(_text(case, "system/fvSchemes"), "ddtSchemes/default")
+    variable, derived, file, path, value = _variable(case)
+    outputs = dict(_existing_outputs(control))
+    lines = [
+        "# A draft that runs as it stands. Change the variable and the objective to the ones",
+        "# that you care about, then try it with `foamwright check`.",
+        f"name = {_quoted(name)}",
+        f"case = {_quoted(case_from_problem)}",
+        f"steps = {json.dumps([*_preparations(case), solver])}",
+        "",
+        "[variables]",
+        variable,
+        '# baffles = { kind = "integer", lower = 0, upper = 4 }',
+        '# model = { options = ["kEpsilon", "realizableKE"] }',
+        *(["", "[derived]", derived] if derived else []),
+        "",
+        "# Each line replaces one entry in a copy of the case. A leading + adds an entry.",
+        f"[entries.{_quoted(file)}]",
+        f"{_quoted(path)} = {_quoted(value)}",
+    ]
+    if not outputs:
+        field = next((f for f in ("p", "p_rgh", "T") if _text(case, f"0/{f}")), "U")
+        outputs = {f"mean_{field}": '{ function = "average" }'}
+        lines += [
+            "",
+            '[entries."system/controlDict"]',
+            '"+functions/average" = """{',
+            "    type volFieldValue; libs (fieldFunctionObjects); log false; writeFields false;",
+            f"    regionType all; operation volAverage; fields ({field});",
+            '}"""',
+        ]
+    lines += ["", "[outputs]", *(f"{key} = {source}" for key, source in outputs.items())]
+    lines += ["", "[objective]", f'minimise = "mean({next(iter(outputs))})"', "", "[convergence]"]
+    if scheme in ("steadyState", "localEuler"):
+        lines += ["# Stop once the objective has varied by under 0.1% over 50 iterations."]
+        lines += ["tolerance = 1e-3", "window = 50"]
+    else:
+        lines += ["transient = true"]
+    lines += ["", "[limits]", "cpu_s = 3600", ""]
+    return "\n".join(lines)
+
+
+def _preparations(case: Path) -> list[str]:
+    """A mesh that is there is used as it is."""
+    has_mesh = any(case.glob("constant/polyMesh*/owner*"))
+    wanted = [d for d in _PREPARATIONS if not has_mesh or d in ("topoSetDict", "setFieldsDict")]
+    return [_PREPARATIONS[each] for each in wanted if (case / "system" / each).is_file()]
+
+
+def _variable(case: Path) -> tuple[str, str, str, str, str]:
+    """Its declaration, a derived value or nothing, and the file, entry and text that it sets."""
+    text = _text(case, "0/U")
+    boundary = dictionary.entries(text).get("boundaryField")
+    patches = dictionary.entries(text, boundary) if boundary and boundary.is_block else {}
+    paths = [
+        f"boundaryField/{patch}/value"
+        for patch in patches
+        if dictionary.lookup(text, f"boundaryField/{patch}/type") == "fixedValue"
+    ]
+    for path in [*paths, *(["internalField"] if "$internalField" in text else [])]:
+        if vector := _UNIFORM_VECTOR.fullmatch(dictionary.lookup(text, path) or ""):
+            parts = [float(part) for part in vector.groups()]
+            if speed := math.hypot(*parts):
+                direction = ", ".join(f"{part / speed:.8g}" for part in parts)
+                derived = f'velocity = "speed * [{direction}]"'
+                return _around("speed", speed, "m/s"), derived, "0/U", path, "uniform {{velocity}}"
+    file = "constant/transportProperties"
+    for path in ("nu", "DT", "water/nu"):
+        given = dictionary.lookup(_text(case, file), path) or ""
+        if (number := re.search(rf"(?<![\w.]){_NUMBER}$", given)) and float(number[0]) > 0:
+            key = path.replace("/", "_")
+            return _around(key, float(number[0]), "m²/s"), "", file, path, f"{{{{{key}}}}}"
+    return "x = { lower = 0, upper = 1 }  # put {{x}} where it belongs", "", file, "+x", "{{x}}"
+
+
+def _around(name: str, value: float, unit: str) -> str:
+    return f'{name} = {{ lower = {0.8 * value:.6g}, upper = {1.2 * value:.6g}, unit = "{unit}" }}'
+
+
+def _existing_outputs(control: str) -> Iterator[tuple[str, str]]:
+    """From the function objects that write one row in every iteration."""
+    functions = dictionary.entries(control).get("functions")
+    for name in dictionary.entries(control, functions) if functions and functions.is_block else {}:
+        kind, when, interval = (
+            dictionary.lookup(control, f"functions/{name}/{key}")
+            for key in ("type", "writeControl", "writeInterval")
+        )
+        if when not in (None, "timeStep") or interval not in (None, "1"):
+            continue
+        key = re.sub(r"\W", "_", name, flags=re.ASCII)
+        source = f"function = {_quoted(name)}" + (', file = "force.dat"' * (kind == "forces"))
+        for column in _COLUMNS.get(kind or "", []):
+            yield f"{key}_{column}", f'{{ {source}, column = "{column}" }}'
+        if kind in ("surfaceFieldValue", "volFieldValue"):
+            yield key, f"{{ {source} }}"
+
+
+def _text(case: Path, name: str) -> str:
+    paths = [case / name, case / name.replace("0/", "0.orig/"), case / f"{name}.orig"]
+    return next((path.read_text("latin-1") for path in paths if path.is_file()), "")
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

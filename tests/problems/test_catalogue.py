@@ -1,0 +1,100 @@
+import os
+
+import pytest
+
+from foamwright_service.errors import Fault, ProblemError
+from foamwright_service.problems import snapshot
+from foamwright_service.problems.catalogue import Catalogue, load_problem
+from foamwright_service.problems.problem import Problem
+from foamwright_service.worker.attempt import run_attempt
+from tests.support import problems
+from tests.support.problems import edit, write
+
+
+def test_an_edit_is_seen_even_with_the_same_size_and_date(tmp_path):
+    hooks = problems.quick(tmp_path) / "hooks.py"
+    catalogue, status = Catalogue([tmp_path]), hooks.stat()
+    before = catalogue.get("quick")
+    edit(hooks, '["x"] ** 2', '["x"] ** 3')
+    os.utime(hooks, ns=(status.st_atime_ns, status.st_mtime_ns))
+    after = catalogue.get("quick")
+    assert after.fingerprint != before.fingerprint
+    assert [run_attempt(each, [2, 0]).objective for each in (before, after)] == [4, 8]
+
+
+def test_a_case_outside_the_problems_folder_is_fingerprinted_too(tmp_path):
+    folder = problems.channel(tmp_path)
+    (folder / "case").rename(tmp_path / "elsewhere")
+    edit(folder / "problem.toml", 'case = "case"', 'case = "../elsewhere"')
+    before = load_problem(folder).fingerprint
+    edit(tmp_path / "elsewhere/constant/transportProperties", "0.01", "0.02")
+    assert load_problem(folder).fingerprint != before
+
+
+def test_results_of_a_run_by_hand_are_left_out(tmp_path):
+    folder = problems.channel(tmp_path)
+    before = load_problem(folder).fingerprint
+    left = ["500/U", "log.simpleFoam", "postProcessing/a/0/a.dat", "processor0/0/U", ".git/HEAD"]
+    write(folder / "case", dict.fromkeys(left, "old"))
+    assert load_problem(folder).fingerprint == before
+
+
+def test_a_broken_problem_does_not_hide_the_others_and_heals(tmp_path):
+    problems.quick(tmp_path)
+    toml = problems.quick(tmp_path, "broken") / "problem.toml"
+    edit(toml, "example =", "example ==")
+    catalogue = Catalogue([tmp_path])
+    assert catalogue.get("quick").name == "quick"
+    with pytest.raises(ProblemError, match="line 3"):
+        catalogue.get("broken")
+    edit(toml, "example ==", "example =")
+    assert catalogue.get("broken").name == "broken"
+
+
+def test_a_problem_travels_whole_to_another_cache(tmp_path, monkeypatch):
+    problem = load_problem(write(problems.quick(tmp_path), {"tool": "#!/bin/sh"}))
+    bundle = snapshot.pack(problem.snapshot)
+    monkeypatch.setenv("FOAMWRIGHT_CACHE_DIR", str(tmp_path / "other"))
+    assert snapshot.find(problem.fingerprint) is None
+    with pytest.raises(Fault, match=r"damaged|fingerprint"):
+        snapshot.unpack(bundle[: len(bundle) // 2], problem.fingerprint)
+    arrived = snapshot.unpack(bundle, problem.fingerprint)
+    assert os.access(arrived / "tool", os.X_OK)
+    assert run_attempt(Problem(arrived), [1, 2]).objective == 5
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "line", "remedy"),
+    [
+        ("problem.toml", "steps", "stpes", 4, "Did you mean steps?"),
+        ("problem.toml", "lower = 0.05", "lower = 0.5", 7, "must be below upper"),
+        ("problem.toml", "lower = 0.05", "Lower = 0.05", 7, "Did you mean lower?"),
+        ("problem.toml", "lower = 0.05", "lower = nan", 7, "finite"),
+        ("problem.toml", "lower = 0.05", "lower = 0,05", 7, "not TOML"),
+        ("problem.toml", "flow / height", "flow / hieght", 11, "Did you mean height?"),
+        ("problem.toml", "inlet/value", "inlt/value", 15, "Did you mean inlet?"),
+        ("problem.toml", '"0/U"', '"0/u"', 15, "Did you mean 0/U?"),
+        ("problem.toml", '"0/U"', '"../U"', 15, "inside the case"),
+        ("problem.toml", "{{speed}}", "{{sped}}", 15, "Did you mean speed?"),
+        ("problem.toml", "flow / height", "0.1 / height", 8, "has no effect"),
+        ("problem.toml", '"simpleFoam"', '"simpleFoam > log"', 4, "not a shell line"),
+        ("problem.toml", 'case = "case"', 'case = "Case"', 3, "no folder"),
+        ("problem.toml", "pressure_drop +", "drop +", 21, "not defined"),
+        ("case/0/p", "uniform 0;\n\n", "uniform {{Flow}};\n\n", 4, "Did you mean flow?"),
+        ("case/0/p", "internalField", '#include "../../x"\ninternalField', 4, "outside the case"),
+    ],
+)
+def test_a_mistake_is_explained_by_file_line_and_remedy(tmp_path, file, old, new, line, remedy):
+    folder = problems.channel(tmp_path)
+    edit(folder / file, old, new)
+    with pytest.raises(ProblemError) as mistake:
+        load_problem(folder)
+    assert str(mistake.value).startswith(f"{folder / file}, line {line}: ")
+    assert remedy in str(mistake.value)
+
+
+def test_toml_as_windows_saves_it_is_the_same_problem(tmp_path):
+    toml = problems.channel(tmp_path) / "problem.toml"
+    expected = load_problem(toml.parent).spec
+    toml.write_text(toml.read_text(), "utf-8-sig", newline="\r\n")
+    assert load_problem(toml.parent).spec == expected
