@@ -1,0 +1,56 @@
+"""Write a plane mesh and its start fields as OpenFOAM's binary files, one cell thick."""
+
+from pathlib import Path
+
+import numpy as np
+
+from foamwright_service.problems import foamfile
+
+from .grid import THICKNESS, Points, Reals
+from .mesh import Mesh
+from .profiles import Flow
+
+PATCH_TYPES = {"upperWall": "wall", "lowerWall": "wall", "frontAndBack": "empty"}
+
+
+def write_mesh(mesh: Mesh, folder: Path) -> None:
+    """Plane point `k` becomes points 2k, at the back, and 2k + 1."""
+    points = np.repeat(_vectors(mesh.points), 2, axis=0)
+    points[0::2, 2], points[1::2, 2] = -THICKNESS / 2, THICKNESS / 2
+    start, end = 2 * mesh.ends
+    sides = np.column_stack([start, end, end + 1, start + 1])
+    distinct = mesh.corners != mesh.corners[[1, 2, 3, 0]]
+    back = 2 * mesh.corners[::-1].T[distinct[::-1].T]
+    front = 2 * mesh.corners.T[distinct.T] + 1
+    sizes = np.concatenate([np.full(len(sides), 4), np.tile(distinct.sum(axis=0), 2)])
+    cells = np.arange(len(mesh.centres))
+    spans = {**mesh.patches, "frontAndBack": slice(len(sides), len(sizes))}
+    foamfile.write_mesh(
+        folder,
+        points,
+        sizes,
+        np.concatenate([sides.ravel(), back, front]),
+        np.concatenate([mesh.owner, cells, cells]),
+        mesh.neighbour,
+        {name: (span, f"type {PATCH_TYPES.get(name, 'patch')};") for name, span in spans.items()},
+    )
+
+
+def write_flow(flow: Flow, folder: Path) -> None:
+    """Put a flow in place of the uniform values in the case's field files."""
+    fields = {
+        "U": _vectors(flow.velocity),
+        "p": flow.pressure,
+        "k": flow.k,
+        "epsilon": flow.epsilon,
+    }
+    for name, values in fields.items():
+        _, body = (folder / name).read_bytes().split(b"\n", 1)
+        before, rest = body.split(b"internalField")
+        _, after = rest.split(b";", 1)
+        kind = "volVectorField" if values.ndim == 2 else "volScalarField"
+        foamfile.write(folder / name, kind, before, foamfile.entry("internalField", values), after)
+
+
+def _vectors(plane: Points) -> Reals:
+    return np.column_stack([plane.real, plane.imag, np.zeros(len(plane))])
