@@ -27,6 +27,7 @@ class Installation:
     version: str
     environment: Mapping[str, str]
     rank_prefix: tuple[str, ...] = ()  # what mpirun must put before a program
+    miscompiled: bool = False  # see transpose.py
 
     @property
     def folder(self) -> Path:
@@ -117,7 +118,7 @@ def _described(variables: Mapping[str, str]) -> Installation | None:
         environment |= {"GXX": "g++", "FOAM_EXTRA_CXXFLAGS": headers}
     # Its programs also find the dummy MPI layer first, which suits serial runs: they start sooner.
     layers = ":".join(map(str, Path(folder).glob("lib/mpich*/libPstream.so")))
-    return Installation(version, environment, ("env", f"LD_PRELOAD={layers}"))
+    return Installation(version, environment, ("env", f"LD_PRELOAD={layers}"), miscompiled=True)
 
 
 def _after_sourcing(script: Path, start: dict[str, str]) -> dict[str, str]:

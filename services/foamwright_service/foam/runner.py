@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from foamwright_service.errors import Infeasible
-from foamwright_service.foam import log, verdict
+from foamwright_service.foam import log, transpose, verdict
 from foamwright_service.foam.installation import SYSTEM_PATH, Installation
 from foamwright_service.foam.watch import Answer, Watch
 from foamwright_service.foam.workspace import Workspace
@@ -85,6 +85,11 @@ class Run:
     def _run_solver(self, step: Step, program: str, command: list[str]) -> None:
         with self._workspace.limiting_python():
             self._fidelity.hooks.call("inspect", self.case, self._values)
+        if self._installation and self._installation.miscompiled:
+            transpose.avoid(self.case)
+            if transpose.has_moving_mesh(self.case):
+                self._workspace.run(["checkMesh"], self._new_log("checkMesh"), self._environment)
+                transpose.require_xy_plane(log.excerpt(self._logs[-1], _LOG_BYTES))
         self.solver_began_cpu_s = self._workspace.cpu_s
         path = self._new_log(program)
         watch = self.watch = Watch(self._fidelity, self._values, path)
