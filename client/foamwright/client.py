@@ -1,0 +1,158 @@
+"""A connection to a server."""
+
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from foamwright._http import Http, route
+from foamwright._tracker import Tracker, WaitFor
+from foamwright.errors import RequestError
+from foamwright.evaluation import Evaluation
+from foamwright.files.replacing import replacing
+from foamwright.problem import Problem
+from foamwright.progress import OnProgress, reporter
+from foamwright.results import Results
+
+_PAGE = 1000
+
+
+class Client:
+    """What `connect` and `local` give. Threads may share it.
+
+    with foamwright.connect("http://localhost:8000") as client:
+        result = client.problem("pitzdaily").evaluate(design)
+        print(client.artefact(result, "log").decode())
+
+    Ctrl-C in a wait cancels what this client queued and is waiting for. So does an exception that
+    leaves the `with` block. The server stops a solver only when nobody else needs it.
+    """
+
+    def __init__(self, http: Http, on_close: Callable[[], None] = lambda: None) -> None:
+        self._http, self._on_close = http, on_close
+        self._tracker = Tracker(http)
+
+    @property
+    def url(self) -> str:
+        return self._http.url
+
+    def problems(self) -> list[Problem]:
+        reply = self._http.json("GET", route("problems"))
+        return [Problem(self, description) for description in reply["problems"]]
+
+    def problem(
+        self,
+        name: str,
+        *,
+        fidelity: str = "standard",
+        timeout_s: float | None = None,
+        tag: str | None = None,
+        penalty: float | None = None,
+    ) -> Problem:
+        """The options are defaults for the problem's calls, so `problem(x)` honours them too."""
+        description = self._http.json("GET", route("problems", name))
+        return Problem(self, description, fidelity, timeout_s, tag, penalty)
+
+    def evaluation(self, id: str) -> Evaluation:
+        return self._named([self._http.json("GET", route("evaluations", id))])[0]
+
+    def evaluations(
+        self,
+        problem: str | None = None,
+        *,
+        state: str | None = None,
+        reason: str | None = None,
+        feasible: bool | None = None,
+        fidelity: str | None = None,
+        tag: str | None = None,
+        batch: str | None = None,
+        limit: int | None = None,
+    ) -> Results:
+        """The stored evaluations that match, oldest first; with `limit`, only the latest."""
+        query: dict[str, Any] = {"problem": problem, "state": state, "reason": reason}
+        query |= {"feasible": feasible, "fidelity": fidelity, "tag": tag, "batch": batch}
+        records: list[Any] = []
+        while limit is None or len(records) < limit:
+            query["limit"] = _PAGE if limit is None else min(_PAGE, limit - len(records))
+            given = {name: value for name, value in query.items() if value is not None}
+            reply = self._http.json("GET", route("evaluations"), params=given)
+            records += reply["evaluations"]
+            query["cursor"] = reply.get("next_cursor")
+            if query["cursor"] is None:
+                break
+        return self._named(records[::-1])
+
+    def wait(
+        self,
+        evaluations: Iterable[Evaluation],
+        *,
+        wait_for: WaitFor = "all",
+        timeout_s: float | None = None,
+        progress: bool | OnProgress | None = None,
+    ) -> Results:
+        """The evaluations in the same order, once all, or any, have finished or the time is up."""
+        if wait_for not in ("all", "any"):
+            raise RequestError(f'wait_for is {wait_for!r}. Give "all" or "any".')
+        given, latest = list(evaluations), {}
+        with reporter(progress) as report:
+            for news in self._tracker.follow(given, wait_for, report, timeout_s):
+                latest |= {each.id: each for each in news}
+                if wait_for == "any" and any(each.finished for each in news):
+                    break
+        return Results(latest.get(each.id, each) for each in given)
+
+    def as_completed(self, evaluations: Iterable[Evaluation]) -> Iterator[Evaluation]:
+        """Each evaluation as it finishes, whether done, failed or cancelled."""
+        with reporter(False) as report:
+            for news in self._tracker.follow(evaluations, "any", report):
+                yield from (each for each in news if each.finished)
+
+    def cancel(self, evaluations: Evaluation | Iterable[Evaluation]) -> None:
+        """Those that have finished are left as they are."""
+        self._tracker.cancel([evaluations] if isinstance(evaluations, Evaluation) else evaluations)
+
+    def artefact(self, evaluation: Evaluation | str, name: str) -> bytes:
+        """One of `evaluation.artefacts`, such as "log"."""
+        content = io.BytesIO()
+        self._http.request("GET", _artefact_route(evaluation, name), into=content)
+        return content.getvalue()
+
+    def download(
+        self, evaluation: Evaluation | str, name: str, to: str | os.PathLike[str] = "."
+    ) -> Path:
+        """Writes an artefact to the file or existing folder `to`, and gives the file's path."""
+        path = Path(to) / Path(name).name if Path(to).is_dir() else Path(to)
+        with replacing(path) as file:
+            self._http.request("GET", _artefact_route(evaluation, name), into=file)
+        return path
+
+    def close(self) -> None:
+        self._http.close()
+        self._on_close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        try:
+            if kind is not None:
+                self._tracker.abandon()
+        finally:
+            self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy in another process shares the server, and does not own it."""
+        return Client, (self._http,)
+
+    def __repr__(self) -> str:
+        return f"<Client of {self.url}>"
+
+    def _named(self, records: Sequence[Mapping[str, Any]]) -> Results:
+        names = {p.name: p.names for p in self.problems()} if records else {}
+        return Results(Evaluation.from_json(r, names.get(r["problem"], ())) for r in records)
+
+
+def _artefact_route(evaluation: Evaluation | str, name: str) -> str:
+    identity = evaluation if isinstance(evaluation, str) else evaluation.id
+    return route("evaluations", identity, "artefacts", name)

@@ -1,0 +1,123 @@
+"""A problem's variables, and designs in the forms that callers have them."""
+
+import math
+import numbers
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foamwright.errors import DesignError
+
+Floats = NDArray[np.float64]
+Design = Sequence[float | str] | Mapping[str, Any] | NDArray[Any]
+Designs = Iterable[Design] | NDArray[Any]
+Row = list[float | str]
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A categorical variable takes one of its `options`, or that option's number, from 0."""
+
+    name: str
+    kind: Literal["continuous", "integer", "categorical"]
+    lower: float
+    upper: float
+    options: tuple[str, ...] = ()
+    unit: str = ""
+    description: str = ""
+
+    @classmethod
+    def from_json(cls, record: Mapping[str, Any]) -> Self:
+        known = {name: record[name] for name in cls.__dataclass_fields__ if name in record}
+        return cls(**{**known, "options": tuple(record.get("options") or ())})
+
+    def option_number(self, text: str) -> int | None:
+        folded = text.strip().casefold()
+        return next((n for n, each in enumerate(self.options) if each.casefold() == folded), None)
+
+    def refusal(self, value: Any, index: int) -> DesignError:
+        remedy = f"a number from {self.lower:.12g} to {self.upper:.12g}"
+        if self.options:
+            remedy += f", or one of {', '.join(self.options)}"
+        detail = f"{self.name} is {reprlib.repr(value)}. Give {remedy}."
+        return DesignError(detail, index, self.name)
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) <= 12 else f"{', '.join(names[:3])} … {names[-1]}"
+
+
+def to_rows(designs: Designs, variables: Sequence[Variable]) -> list[Row]:
+    """The designs as lists for JSON. Raises DesignError at the first that is not a design.
+
+    Checking here, and not only on the server, lets a call of many requests queue all or nothing.
+    """
+    rows: Any = designs
+    if hasattr(rows, "columns") and hasattr(rows, "to_dict"):  # a pandas DataFrame
+        rows = _frame_rows(rows, variables)
+    elif isinstance(rows, np.ndarray):
+        if _is_plainly_right(rows, variables):
+            return rows.tolist()  # type: ignore[no-any-return]
+        rows = rows.tolist()
+    return [_row(design, index, variables) for index, design in enumerate(rows)]
+
+
+def to_array(rows: Sequence[Row], variables: Sequence[Variable]) -> Floats:
+    """Checked rows as the solver sees them, (n, d): discrete values are rounded, halves up."""
+    table = np.empty((len(rows), len(variables)))
+    for column, variable in enumerate(variables):
+        values = [row[column] for row in rows]
+        table[:, column] = [variable.option_number(v) if isinstance(v, str) else v for v in values]
+        if variable.kind != "continuous":
+            table[:, column] = np.floor(table[:, column] + 0.5)
+    return table
+
+
+def _frame_rows(frame: Any, variables: Sequence[Variable]) -> Any:
+    has_names = any(isinstance(column, str) for column in frame.columns)
+    return frame.to_dict("records") if has_names else frame.to_numpy(object).tolist()
+
+
+def _is_plainly_right(table: NDArray[Any], variables: Sequence[Variable]) -> bool:
+    if table.dtype.kind not in "fiu" or table.itemsize > 8 or table.shape[1:] != (len(variables),):
+        return False
+    lower, upper = np.array([(each.lower, each.upper) for each in variables]).T
+    return bool(np.all((table >= lower) & (table <= upper)))
+
+
+def _row(design: Any, index: int, variables: Sequence[Variable]) -> Row:
+    if isinstance(design, np.ndarray):
+        design = design.tolist()
+    # A dict, or a pandas Series with names.
+    if hasattr(design, "keys") and any(isinstance(key, str) for key in design.keys()):  # noqa: SIM118
+        if missing := [each.name for each in variables if each.name not in design]:
+            raise DesignError(f"It has no value for {listed(missing)}.", index, missing[0])
+        design = [design[each.name] for each in variables]
+    if isinstance(design, str | bytes | set | Mapping) or not isinstance(design, Iterable):
+        raise DesignError(
+            f"It is {reprlib.repr(design)}, not a list of {len(variables)} values. Where several "
+            "designs are expected, put a single one in a list of its own.",
+            index,
+        )
+    if len(values := list(design)) != len(variables):
+        names = listed([each.name for each in variables])
+        raise DesignError(f"It has {len(values)} values. Give {len(variables)}: {names}.", index)
+    return [
+        value if type(value) is float and v.lower <= value <= v.upper else _value(value, v, index)
+        for value, v in zip(values, variables, strict=True)
+    ]
+
+
+def _value(value: Any, variable: Variable, index: int) -> float | str:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, str) and variable.option_number(value) is not None:
+        return value
+    number: Any = value if isinstance(value, numbers.Real) and type(value) is not bool else math.nan
+    if not variable.lower <= number <= variable.upper:
+        raise variable.refusal(value, index)
+    return number if isinstance(number, int) else float(number)

@@ -1,0 +1,4 @@
+from foamwright_service.cli.entry import main
+
+if __name__ == "__main__":
+    main()
