@@ -1,0 +1,32 @@
+"""The FastAPI application. To add routes, add a module with a `router` to `_ROUTES`."""
+
+from fastapi import FastAPI, Response
+
+from foamwright_service.gateway import metrics, openapi, refusals
+from foamwright_service.gateway.guard import Guard
+from foamwright_service.gateway.routes import evaluations, problems, status, umbridge
+from foamwright_service.gateway.service import Service
+
+_ROUTES = (evaluations, problems, status, umbridge)
+
+
+def create_app(service: Service) -> FastAPI:
+    app = FastAPI(
+        title="Foamwright",
+        summary="An OpenFOAM simulation as a black box that any optimiser can call",
+        version="1",
+        redoc_url=None,
+        default_response_class=Response,
+    )
+    app.state.service, app.state.traffic = service, metrics.Traffic()
+    for module in _ROUTES:
+        app.include_router(module.router)
+    if service.settings.broker:
+        from foamwright_service.gateway.routes import remote_workers
+
+        app.include_router(remote_workers.router)
+    refusals.install(app)
+    openapi.install(app)
+    app.add_middleware(Guard, settings=service.settings)
+    app.add_middleware(metrics.Counting, traffic=app.state.traffic)
+    return app

@@ -1,0 +1,72 @@
+"""Checks a request against its problem. It reads files and runs hooks, so call it on a thread."""
+
+import hashlib
+import os
+import reprlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from foamwright_service.errors import ProblemError
+from foamwright_service.gateway.refusals import Refusal
+from foamwright_service.gateway.shapes import EvaluationRequest
+from foamwright_service.problems import snapshot
+from foamwright_service.problems.catalogue import Catalogue
+from foamwright_service.problems.problem import Problem, code_version
+from foamwright_service.store.submissions import Design, Submission
+
+
+class Intake:
+    def __init__(self, folders: Iterable[Path]) -> None:
+        self.catalogue = Catalogue(folders)
+
+    def problem(self, name: str) -> Problem:
+        try:
+            return self.catalogue.get(name)
+        except KeyError:
+            names = ", ".join(self.catalogue.names())
+            detail = f"There is no problem {reprlib.repr(name)}. Choose from: {names}."
+            raise Refusal(404, "unknown_problem", detail) from None
+
+    def descriptions(self) -> dict[str, Any]:
+        """One problem's mistake does not hide the others."""
+        problems, broken = [], {}
+        for name in self.catalogue.names():
+            try:
+                problems.append(self.problem(name).describe())
+            except (ProblemError, Refusal) as error:
+                broken[name] = str(error)
+        return {"problems": problems, "broken": broken}
+
+    def admissible(self, name: str, designs: list[list[Any]]) -> list[bool]:
+        problem = self.problem(name)
+        return list(problem.admissible(problem.canonical(designs)).tolist())
+
+    def submission(self, request: EvaluationRequest, batch: str | None) -> Submission:
+        problem, fidelity = self.problem(request.problem), request.fidelity or "standard"
+        if fidelity not in problem.fidelities:
+            names = ", ".join(problem.fidelities)
+            detail = f"{problem.name} has no fidelity {fidelity}. Choose from: {names}."
+            raise Refusal(422, "invalid_request", detail, field="fidelity")
+        table = problem.canonical(request.designs)
+        keys = [problem.key(row, fidelity, request.timeout_s) for row in table]
+        columns = zip(request.designs, table.tolist(), keys, problem.refusals(table), strict=True)
+        return Submission(
+            batch=batch or os.urandom(16).hex(),
+            digest=hashlib.sha256(request.model_dump_json().encode()).hexdigest(),
+            problem=problem.name,
+            fingerprint=problem.fingerprint,
+            code_version=code_version(),
+            variables=list(problem.spec.variables),
+            designs=[Design(*each) for each in columns],
+            fidelity=fidelity,
+            timeout_s=request.timeout_s,
+            tag=request.tag,
+            fresh=request.fresh,
+        )
+
+    def snapshot(self, fingerprint: str) -> Path | None:
+        """A cache that was emptied is filled again, if the problem has not changed since."""
+        if not snapshot.find(fingerprint):
+            self.descriptions()
+        return snapshot.find(fingerprint)

@@ -1,0 +1,93 @@
+"""Errors as RFC 9457 problem details."""
+
+import reprlib
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+import orjson
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from foamwright_service.errors import DesignError, Fault, ProblemError
+from foamwright_service.store.errors import BatchConflict, QueueFull, StoreUnavailable
+
+MEDIA_TYPE = "application/problem+json"
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "5"},
+    503: {"Retry-After": "1"},
+}
+_KINDS: dict[type[Exception], tuple[int, str]] = {
+    BatchConflict: (409, "batch_conflict"),
+    ProblemError: (409, "broken_problem"),
+    Fault: (409, "broken_problem"),
+    QueueFull: (429, "queue_full"),
+    StoreUnavailable: (503, "store_unavailable"),
+    ClientDisconnect: (400, "incomplete_request"),
+}
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, kind: str, detail: str, **fields: Any) -> None:
+        super().__init__(detail)
+        self.status, self.kind, self.fields = status, kind, fields
+        self.detail = detail.encode(errors="replace").decode()
+
+    def response(self, headers: Mapping[str, str] | None = None) -> Response:
+        body = {
+            "type": f"urn:foamwright:{self.kind}",
+            "title": HTTPStatus(self.status).phrase,
+            "status": self.status,
+            "detail": self.detail,
+            **{name: value for name, value in self.fields.items() if value is not None},
+        }
+        headers = headers or _HEADERS.get(self.status)
+        return Response(orjson.dumps(body), self.status, headers, MEDIA_TYPE)
+
+
+def invalid(errors: Sequence[Any]) -> Refusal:
+    """From pydantic's errors. The input is quoted briefly and as text, since it may be NaN."""
+    error = errors[0]
+    place = [part for part in error["loc"] if part not in ("query", "path", "header", "body")]
+    name = "".join(f"[{p}]" if isinstance(p, int) else f".{p[:80]}" for p in place).lstrip(".")
+    message = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "json_invalid":
+        return Refusal(400, "invalid_json", f"The body cannot be read. {message}.")
+    if error["type"] == "missing":
+        detail = f"{name} is missing."
+    elif error["type"] == "extra_forbidden":
+        detail = f"{name} is not known here. Check its spelling against /docs."
+    else:
+        detail = f"{name or 'The body'} is {reprlib.repr(error['input'])}. {message}."
+    return Refusal(422, "invalid_request", detail, field=name or None)
+
+
+def as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, DesignError):
+        fields = {"index": error.index, "variable": error.variable, "value": error.value}
+        return Refusal(422, "invalid_design", str(error), **fields)
+    if isinstance(error, RequestValidationError):
+        return invalid(error.errors())
+    if isinstance(error, HTTPException):
+        kind = HTTPStatus(error.status_code).name.lower()
+        return Refusal(error.status_code, kind, f"{error.detail}. /docs lists the routes.")
+    for family, (status, kind) in _KINDS.items():
+        if isinstance(error, family):
+            return Refusal(status, kind, str(error))
+    return Refusal(500, "internal", "The gateway failed. Its log has the details.")
+
+
+EXPECTED = (Refusal, DesignError, RequestValidationError, HTTPException, *_KINDS)
+
+
+def install(app: FastAPI) -> None:
+    async def handle(_: Request, error: Exception) -> Response:
+        return as_refusal(error).response(getattr(error, "headers", None))
+
+    for family in (*EXPECTED, Exception):
+        app.add_exception_handler(family, handle)

@@ -1,0 +1,98 @@
+"""UM-Bridge 1.0: a model for each problem, from `[design]` to `[[objective, feasible]]`."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from pydantic import ConfigDict, Field
+
+from foamwright_service.gateway import bodies, refusals, shapes
+from foamwright_service.gateway.routes import service_of
+from foamwright_service.gateway.service import Service
+from foamwright_service.problems.problem import Problem
+from foamwright_service.store.tables import UNFINISHED
+
+router = APIRouter(prefix="/umbridge", include_in_schema=False)
+_DERIVATIVES = ("Gradient", "ApplyJacobian", "ApplyHessian")
+_PENALTY = 1e30
+
+
+class _Config(shapes.Shape):
+    fidelity: shapes.Fidelity | None = None
+    timeout_s: shapes.Timeout | None = None
+    tag: shapes.Label | None = None
+    fresh: bool = False
+    penalty: float | None = None
+
+
+class _Call(shapes.Shape):
+    model_config = ConfigDict(extra="ignore")
+
+    name: shapes.Label
+    input: shapes.Designs = Field([], fail_fast=True)
+    # MATLAB and R encode an empty dictionary as [].
+    config: _Config | tuple[()] | None = None
+
+
+class _Failure(Exception):
+    def __init__(self, kind: str, message: str, status: int = 400) -> None:
+        self.response = bodies.reply({"error": {"type": kind, "message": message}}, status)
+
+
+@router.get("/Info")
+async def info(request: Request) -> Response:
+    names = await asyncio.to_thread(service_of(request).intake.catalogue.names)
+    return bodies.reply({"protocolVersion": 1.0, "models": names})
+
+
+@router.post("/{operation}")
+async def umbridge(request: Request, operation: str) -> Response:
+    try:
+        return bodies.reply(await _answer(request, operation))
+    except _Failure as failure:
+        return failure.response
+    except refusals.EXPECTED as error:
+        refusal = refusals.as_refusal(error)
+        if refusal.kind == "unknown_problem":
+            return _Failure("ModelNotFound", refusal.detail).response
+        if refusal.status in (400, 413, 422):
+            return _Failure("InvalidInput", refusal.detail).response
+        return _Failure("InvalidOutput", refusal.detail, 500).response
+
+
+async def _answer(request: Request, operation: str) -> dict[str, Any]:
+    service, call = service_of(request), await bodies.read(request, _Call)
+    problem = await asyncio.to_thread(service.intake.problem, call.name)
+    match operation:
+        case "ModelInfo":
+            return {"support": {"Evaluate": True, **dict.fromkeys(_DERIVATIVES, False)}}
+        case "InputSizes":
+            return {"inputSizes": [len(problem.spec.variables)]}
+        case "OutputSizes":
+            return {"outputSizes": [2]}
+        case "Evaluate":
+            return {"output": [await _evaluate(service, problem, call, request.is_disconnected)]}
+    raise _Failure(
+        "UnsupportedFeature", "Of the operations on a model, only Evaluate is supported."
+    )
+
+
+async def _evaluate(
+    service: Service, problem: Problem, call: _Call, is_gone: Callable[[], Awaitable[bool]]
+) -> list[float]:
+    if len(call.input) != 1:
+        raise _Failure("InvalidInput", f"input holds {len(call.input)} vectors. Give [design].")
+    config = call.config or _Config()
+    options = config.model_dump(exclude={"penalty"})
+    asked = shapes.EvaluationRequest(problem=problem.name, designs=call.input, **options)
+    [record] = await service.wait(await service.submit(asked), float("inf"), is_gone=is_gone)
+    if record["state"] in UNFINISHED:  # the caller has no id with which to come back for it
+        await service.cancel([record["id"]])
+        raise _Failure("InvalidOutput", "The server is stopping.", 500)
+    if record["state"] != "done":
+        raise _Failure("InvalidOutput", record["error"] or "The evaluation was cancelled.", 500)
+    if record["feasible"]:
+        return [record["objective"], 1.0]
+    worst = -_PENALTY if problem.spec.objective.maximise else _PENALTY
+    return [worst if config.penalty is None else config.penalty, 0.0]

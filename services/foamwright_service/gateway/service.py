@@ -1,0 +1,146 @@
+"""What a client can have done, apart from HTTP. Routes get it as `routes.service_of(request)`."""
+
+import asyncio
+import logging
+import os
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol, TypeVar, TypeVarTuple
+
+from foamwright_service.gateway.intake import Intake
+from foamwright_service.gateway.refusals import Refusal
+from foamwright_service.gateway.settings import Settings
+from foamwright_service.gateway.shapes import EvaluationRequest
+from foamwright_service.gateway.waiting import Bell, Waiters
+from foamwright_service.store import Store
+from foamwright_service.store.evaluations import Cancellation, Pending, Record
+from foamwright_service.store.tables import UNFINISHED
+from foamwright_service.store.workers import Worker
+
+_POLL_S = 0.5
+_log = logging.getLogger(__name__)
+_Result = TypeVar("_Result")
+_Arguments = TypeVarTuple("_Arguments")
+
+
+class Dispatcher(Protocol):
+    """Gets waiting solves to workers: the local slots, or Celery."""
+
+    bell: Bell
+
+    async def run(self) -> None: ...
+
+    def cancel(self, solves: Sequence[int]) -> None: ...
+
+    def notice(self) -> str | None: ...
+
+
+class Service:
+    """Its coroutines run on the event loop. The store is read on any thread, and written on one."""
+
+    def __init__(self, settings: Settings, private: bool = False) -> None:
+        self.settings, self.intake = settings, Intake(settings.problems)
+        self.store = Store(settings.data_dir, settings.database)
+        self.pool = os.urandom(8).hex() if private else ""
+        self.waiters = Waiters()
+        self.dispatchers: list[Dispatcher] = []
+        self.workers: list[Worker] = []  # of our pool, when last looked at
+        self.is_stopping = False
+        self._writer = ThreadPoolExecutor(1, "store")
+
+    async def write(self, change: Callable[[*_Arguments], _Result], *given: *_Arguments) -> _Result:
+        """A thread of its own, so that slow hooks and pictures cannot hold up a lease."""
+        return await asyncio.get_running_loop().run_in_executor(self._writer, change, *given)
+
+    async def submit(self, request: EvaluationRequest, batch: str | None = None) -> list[Record]:
+        submission = await asyncio.to_thread(self.intake.submission, request, batch)
+        add, limit = self.store.submissions.add, self.settings.max_queue
+        records = await self.write(add, submission, self.pool, limit)
+        if queued := sum(record["state"] == "queued" for record in records):
+            self.dispatch()
+        fields = {"batch": submission.batch, "problem": submission.problem, "queued": queued}
+        _log.info("batch accepted", extra=fields | {"designs": len(records)})
+        return records
+
+    async def get(self, ids: Sequence[str]) -> list[Record]:
+        try:
+            return await asyncio.to_thread(self.store.evaluations.get, ids)
+        except KeyError as error:
+            raise Refusal(404, "unknown_evaluation", f"There is no evaluation {error}.") from None
+
+    async def wait(
+        self,
+        records: list[Record],
+        wait_s: float,
+        for_all: bool = True,
+        is_gone: Callable[[], Awaitable[bool]] | None = None,
+    ) -> list[Record]:
+        """The records as they are once all, or any, are finished, or the time is up."""
+        ids = [record["id"] for record in records if record["state"] in UNFINISHED]
+        if not (wait_s and ids) or (not for_all and len(ids) < len(records)):
+            return records
+        deadline = time.monotonic() + wait_s
+        with self.waiters.waiting(ids, for_all) as waiter:
+            while not waiter.is_satisfied:
+                asked = set(waiter.pending)
+                pending = await asyncio.to_thread(self.store.evaluations.pending, asked)
+                self.waiters.finished(asked.difference(each.id for each in pending))
+                await self._adopt(pending)
+                if self.is_stopping or (left_s := deadline - time.monotonic()) <= 0:
+                    break
+                if not waiter.is_satisfied:
+                    rung = await waiter.bell.rung(min(left_s, _POLL_S + len(pending) / 2000))
+                    if not rung and is_gone and await is_gone():
+                        break
+        latest = dict(zip(ids, await self.get(ids), strict=True))
+        return [latest.get(record["id"], record) for record in records]
+
+    async def cancel(self, ids: Sequence[str]) -> int:
+        return self._cancelled(await self.write(self.store.evaluations.cancel, ids))
+
+    async def cancel_batch(self, key: str) -> int:
+        return self._cancelled(await self.write(self.store.evaluations.cancel_batch, key))
+
+    def notice(self, records: Sequence[Record]) -> str | None:
+        """A sentence for whoever waits on these, if something holds them up."""
+        if not (waiting := [record for record in records if record["state"] in UNFINISHED]):
+            return None
+        if notice := next(filter(None, (each.notice() for each in self.dispatchers)), None):
+            return notice
+        accepting = [worker for worker in self.workers if worker.accepting]
+        for fingerprint in {each["fingerprint"] for each in waiting if each["state"] == "queued"}:
+            if not accepting:
+                start = "`foamwright worker`" if self.settings.broker else "serve with --workers 1"
+                return f"No worker is alive. The designs stay queued until you start {start}."
+            if all(fingerprint in worker.declined for worker in accepting):
+                return f"No live worker can run this. {accepting[0].declined[fingerprint]}"
+        return None
+
+    def dispatch(self) -> None:
+        for dispatcher in self.dispatchers:
+            dispatcher.bell.set()
+
+    async def look_at_workers(self) -> None:
+        alive = await self.write(self.store.workers.alive)  # after any change that is under way
+        self.workers = [worker for worker in alive if worker.pool == self.pool]
+        self.dispatch()
+
+    def close(self) -> None:
+        self._writer.shutdown()
+        self.store.database.close()
+
+    async def _adopt(self, pending: Sequence[Pending]) -> None:
+        """The server that queued a design may be busy or gone, and here somebody wants it."""
+        others = [p.solve for p in pending if p.state == "queued" and p.pool != self.pool]
+        if others:
+            await self.write(self.store.leases.adopt, self.pool, others)
+            self.dispatch()
+
+    def _cancelled(self, cancellation: Cancellation) -> int:
+        self.waiters.finished(cancellation.evaluations)
+        for dispatcher in self.dispatchers:
+            dispatcher.cancel(cancellation.solves)
+        if count := len(cancellation.evaluations):
+            _log.info("cancelled", extra={"evaluations": count, "solves": len(cancellation.solves)})
+        return count

@@ -1,0 +1,91 @@
+"""What goes on behind the requests: dispatching, and a sweep that repairs what was lost."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import AsyncIterator
+
+from foamwright_service.gateway.local_slots import LocalSlots
+from foamwright_service.gateway.service import Dispatcher, Service
+from foamwright_service.store.errors import StoreUnavailable
+from foamwright_service.worker.nursery import Nursery
+from foamwright_service.worker.protocol import RENEWALS_PER_LEASE
+
+_log = logging.getLogger(__name__)
+
+
+class Upkeep:
+    def __init__(self, service: Service, nursery: Nursery | None) -> None:
+        self._service, self._settings = service, service.settings
+        self._local = LocalSlots(service, nursery) if nursery else None
+        if self._local:
+            service.dispatchers.append(self._local)
+        if self._settings.broker:
+            from foamwright_service.gateway.offers import Offers
+
+            service.dispatchers.append(Offers(service, self._settings.broker))
+        self._swept_at = self._listening_since = time.monotonic()
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        service = self._service
+        await self._sweep()
+        jobs = [self._keep_sweeping(), *map(_keep_dispatching, service.dispatchers)]
+        tasks = [asyncio.create_task(job) for job in jobs]
+        try:
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+            with contextlib.suppress(StoreUnavailable):
+                if self._local:
+                    await self._local.leave()
+                await service.write(self._trim)
+            service.close()
+
+    async def _keep_sweeping(self) -> None:
+        service, trouble = self._service, ""
+        while True:
+            await asyncio.sleep(self._settings.lease_s / RENEWALS_PER_LEASE)
+            try:
+                await self._sweep()
+                await service.write(self._trim)
+                await asyncio.to_thread(service.store.database.flush)
+                trouble = ""
+            except Exception as error:
+                if trouble != str(error):
+                    unexpected = not isinstance(error, StoreUnavailable)
+                    _log.warning("sweep failed", extra={"error": str(error)}, exc_info=unexpected)
+                trouble = str(error)
+                self._listening_since = time.monotonic()
+
+    async def _sweep(self) -> None:
+        service, lease_s = self._service, self._settings.lease_s
+        if self._local:
+            await self._local.beat()
+        if not service.pool:
+            await service.write(service.store.leases.adopt_abandoned)
+        # Remote workers could not renew while we or the database were away, so they get time to.
+        if time.monotonic() - self._swept_at > lease_s / 2:
+            self._listening_since = time.monotonic()
+        self._swept_at = time.monotonic()
+        if not self._settings.broker or self._swept_at - self._listening_since > lease_s / 2:
+            expired = await service.write(service.store.leases.expire, self._settings.max_attempts)
+            for solve, failed in expired.items():
+                _log.warning("lease expired", extra={"solve": solve, "evaluations": failed[:20]})
+                service.waiters.finished(failed)
+        await service.look_at_workers()
+
+    def _trim(self) -> None:
+        self._service.store.archives.trim(self._settings.artefact_budget_mb * 1e6)
+
+
+async def _keep_dispatching(dispatcher: Dispatcher) -> None:
+    while True:
+        try:
+            await dispatcher.run()
+        except Exception:
+            _log.exception("dispatch failed")
+            await asyncio.sleep(1)

@@ -1,0 +1,27 @@
+"""The one source of truth: SQLite or PostgreSQL, and a folder of archives.
+
+Every method is one transaction, and is safe from any thread and from several processes at once.
+A finished evaluation never changes, except that its artefacts may be dropped.
+"""
+
+from pathlib import Path
+
+from foamwright_service.store.archives import Archives
+from foamwright_service.store.database import Database
+from foamwright_service.store.evaluations import Evaluations
+from foamwright_service.store.history import History
+from foamwright_service.store.leases import Leases
+from foamwright_service.store.submissions import Submissions
+from foamwright_service.store.workers import Workers
+
+
+class Store:
+    def __init__(self, data_dir: Path, url: str | None = None) -> None:
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.database = Database(url, data_dir)
+        self.archives = Archives(self.database, data_dir / "artefacts")
+        self.submissions = Submissions(self.database)
+        self.evaluations = Evaluations(self.database)
+        self.leases = Leases(self.database, self.archives)
+        self.workers = Workers(self.database)
+        self.history = History(self.database)

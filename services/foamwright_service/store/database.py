@@ -1,0 +1,112 @@
+"""Connections and transactions, and all that differs between SQLite and PostgreSQL."""
+
+import contextlib
+import fcntl
+from collections.abc import Iterator
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from foamwright_service.store import schema
+from foamwright_service.store.errors import StoreUnavailable
+
+_PATIENCE_S = 60
+_WRITERS_LOCK = 0x466F616D
+
+
+class Database:
+    """Writers take turns, in both databases, so no transaction sees another's half-done work.
+
+    A turn lasts about a millisecond and a solve lasts seconds, so this costs little, and it rules
+    out deadlocks between submitting, cancelling and finishing. Readers never wait.
+    """
+
+    def __init__(self, url: str | None, data_dir: Path) -> None:
+        default = sa.URL.create("sqlite", database=str(data_dir / "foamwright.sqlite"))
+        self.url = _parsed(url) if url else default
+        self._is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.engine = _sqlite(self.url) if self._is_sqlite else _postgresql(self.url)
+        if self._is_sqlite:
+            # SQLite does not wait for its lock when two processes both switch a new file to WAL.
+            with (data_dir / "start.lock").open("w") as turn, self.reading() as connection:
+                fcntl.flock(turn, fcntl.LOCK_EX)
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
+        with self.writing() as connection:
+            schema.bring_up_to_date(connection)
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        try:
+            with self.engine.begin() as connection:
+                yield connection
+        except (sa.exc.IntegrityError, sa.exc.DataError, sa.exc.ProgrammingError):
+            raise
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+            cause = str(getattr(error, "orig", error)).partition("\n")[0]
+            raise StoreUnavailable(f"The database cannot be used: {cause}.") from error
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        locking = f"BEGIN; SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
+        with self.reading() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self._is_sqlite else locking).close()
+            yield connection
+
+    def flush(self) -> None:
+        """A commit to SQLite survives any crash of ours at once, and a power cut after this."""
+        if self._is_sqlite:
+            with self.reading() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").close()
+
+    def check(self) -> None:
+        with self.reading() as connection:
+            connection.scalar(sa.select(1))
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _parsed(text: str) -> sa.URL:
+    with contextlib.suppress(sa.exc.ArgumentError, ValueError):
+        url = sa.make_url(text)
+        if url.get_backend_name() in ("postgres", "postgresql"):
+            return url.set(drivername="postgresql+psycopg")
+        if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+            return url
+    raise ValueError("Give the database as postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE.")
+
+
+def _sqlite(url: sa.URL) -> sa.Engine:
+    engine = sa.create_engine(
+        url,
+        isolation_level="AUTOCOMMIT",
+        pool_use_lifo=True,
+        max_overflow=-1,
+        connect_args={"timeout": _PATIENCE_S},
+    )
+    pragmas = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000; PRAGMA foreign_keys = ON;"
+    pragmas += "PRAGMA wal_autocheckpoint = 10000; PRAGMA journal_size_limit = 50000000"
+    sa.event.listen(engine, "connect", lambda connection, _: connection.executescript(pragmas))
+    return engine
+
+
+def _postgresql(url: sa.URL) -> sa.Engine:
+    limit_ms = _PATIENCE_S * 1000
+    deadlines = {
+        "connect_timeout": 5,
+        "tcp_user_timeout": limit_ms,
+        "keepalives_idle": 10,
+        "options": f"-c lock_timeout={limit_ms} -c idle_in_transaction_session_timeout={limit_ms}",
+    }
+    try:
+        return sa.create_engine(
+            url,
+            isolation_level="AUTOCOMMIT",
+            pool_pre_ping=True,
+            pool_size=10,
+            connect_args={k: v for k, v in deadlines.items() if k not in url.query},
+        )
+    except ImportError as error:
+        raise ValueError(
+            'PostgreSQL needs the postgres extra: pip install ".[postgres]"'
+        ) from error

@@ -1,0 +1,13 @@
+"""Why the store did not do what it was asked. Nothing has been changed."""
+
+
+class StoreUnavailable(Exception):
+    """The database is down, locked, full or not ours. Trying again later may work."""
+
+
+class QueueFull(Exception):
+    pass
+
+
+class BatchConflict(Exception):
+    """The batch's key was used for another request, or was cancelled before it arrived."""

@@ -1,0 +1,154 @@
+"""Reads and cancels evaluations."""
+
+import time
+from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import orjson
+import sqlalchemy as sa
+
+from foamwright_service.store.database import Database
+from foamwright_service.store.tables import batches, evaluations, solves, unfinished, versions
+
+Record = dict[str, Any]
+"""An evaluation as the API gives it."""
+
+_OWN = (
+    *("id", "problem", "design", "fidelity", "state", "feasible", "reason", "objective"),
+    *("cached", "tag", "batch", "fingerprint", "created_at", "finished_at"),
+)
+_RECORDS = sa.select(
+    *evaluations.c[_OWN],
+    *solves.c["attempts", "error", "details", "archive_bytes"],
+    evaluations.c.number,
+).join_from(evaluations, solves)
+_NAMED = evaluations.c.id.in_(sa.bindparam("ids", expanding=True))
+_IN_BATCH = evaluations.c.batch == sa.bindparam("named")
+_BY_IDS = _RECORDS.where(_NAMED)
+_BY_BATCH = _RECORDS.where(_IN_BATCH).order_by(evaluations.c.number)
+_PENDING = (
+    sa.select(evaluations.c.id, evaluations.c.solve, *solves.c["state", "pool"])
+    .join_from(evaluations, solves)
+    .where(_NAMED, unfinished(evaluations))
+)
+# The most selective first.
+FILTERS = ("batch", "tag", "reason", "state", "feasible", "problem", "fidelity")
+_USUAL = {"state": "done", "reason": "converged", "feasible": True, "fidelity": "standard"}
+
+
+class Pending(NamedTuple):
+    id: str
+    solve: int
+    state: str
+    pool: str
+
+
+class Cancellation(NamedTuple):
+    evaluations: Sequence[str]
+    solves: Sequence[int]  # those that nobody waits for any more
+
+
+class Evaluations:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._variables: dict[str, list[str]] = {}
+
+    def get(self, ids: Sequence[str]) -> list[Record]:
+        """In the order of `ids`. Raises KeyError for one that is not there."""
+        with self._database.reading() as connection:
+            found = {row[0]: _record(row) for row in connection.execute(_BY_IDS, {"ids": ids})}
+        return [found[each] for each in ids]
+
+    def variables(self, records: Sequence[Record]) -> dict[str, list[str]]:
+        """The names that the values of these designs had, by the problem's fingerprint."""
+        fingerprints = {record["fingerprint"] for record in records}
+        if unknown := fingerprints - self._variables.keys():
+            query = versions.select().where(versions.c.fingerprint.in_(unknown))
+            with self._database.reading() as connection:
+                self._variables |= {k: orjson.loads(v) for k, v in connection.execute(query)}
+        return {fingerprint: self._variables[fingerprint] for fingerprint in fingerprints}
+
+    def pending(self, ids: Collection[str]) -> list[Pending]:
+        with self._database.reading() as connection:
+            return [Pending(*row) for row in connection.execute(_PENDING, {"ids": list(ids)})]
+
+    def page(
+        self, filters: Mapping[str, Any], limit: int, cursor: int | None = None
+    ) -> tuple[list[Record], int | None]:
+        """The newest evaluations before `cursor`, and the cursor of the next page if any."""
+        query = _RECORDS.order_by(evaluations.c.number.desc()).limit(limit + 1)
+        if cursor is not None:
+            query = query.where(evaluations.c.number < cursor)
+        names = sorted(filters, key=lambda n: (filters[n] == _USUAL.get(n), FILTERS.index(n)))
+        for name in names:
+            # SQLite has no statistics to choose an index by, so it is shown only the best one.
+            column = evaluations.c[name]
+            seen = column if name == names[0] else sa.func.coalesce(column, None)
+            query = query.where(seen == filters[name])
+        with self._database.reading() as connection:
+            rows = connection.execute(query).all()
+        following = rows[limit - 1].number if len(rows) > limit else None
+        return [_record(row) for row in rows[:limit]], following
+
+    def cancel(self, ids: Sequence[str]) -> Cancellation:
+        with self._database.writing() as connection:
+            return _cancel(connection, _NAMED, {"ids": ids})
+
+    def cancel_batch(self, key: str) -> Cancellation:
+        """An unknown key is remembered, since its request may still be on its way."""
+        with self._database.writing() as connection:
+            if not connection.scalar(sa.select(batches.c.key).where(batches.c.key == key)):
+                connection.execute(batches.insert().values(key=key))
+            return _cancel(connection, _IN_BATCH, {"named": key})
+
+
+def in_batch(connection: sa.Connection, key: str) -> list[Record]:
+    return [_record(row) for row in connection.execute(_BY_BATCH, {"named": key})]
+
+
+def _cancel(
+    connection: sa.Connection, chosen: sa.ColumnElement[bool], values: Mapping[str, Any]
+) -> Cancellation:
+    ids = connection.scalars(
+        evaluations.update()
+        .where(chosen, unfinished(evaluations))
+        .values(state="cancelled", finished_at=time.time())
+        .returning(evaluations.c.id),
+        values,
+    ).all()
+    wanted = sa.exists().where(evaluations.c.solve == solves.c.id, unfinished(evaluations))
+    theirs = sa.select(evaluations.c.solve).where(chosen)
+    stopped = connection.scalars(
+        solves.update()
+        .where(solves.c.id.in_(theirs), unfinished(solves), ~wanted)
+        .values(state="cancelled", key=None, attempt=None)
+        .returning(solves.c.id),
+        values,
+    ).all()
+    return Cancellation(ids, stopped)
+
+
+def _record(row: Sequence[Any]) -> Record:
+    record = dict(zip(_OWN, row, strict=False))
+    attempts, error, details, archive_bytes, _ = row[len(_OWN) :]
+    state, finished_at = record["state"], record["finished_at"]
+    record |= {
+        "design": orjson.loads(record["design"]),
+        "created_at": datetime.fromtimestamp(record["created_at"], UTC),
+        "finished_at": finished_at and datetime.fromtimestamp(finished_at, UTC),
+        "evidence": None,
+        "outputs": {},
+        "iterations": None,
+        "cpu_s": None,
+        "mesh_cpu_s": None,
+        "wall_s": None,
+        "attempts": attempts,
+        "error": None if state in ("done", "cancelled") else error,
+    }
+    if state == "done":
+        record |= {"iterations": 0, "cpu_s": 0.0, "mesh_cpu_s": 0.0, "wall_s": 0.0}
+        record |= orjson.loads(details)
+    if state != "done" or archive_bytes is None:
+        record["artefacts"] = []
+    return record

@@ -1,0 +1,213 @@
+"""Hands solves to workers, one at a time, and takes back what they answer or abandon."""
+
+import time
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import orjson
+import sqlalchemy as sa
+
+from foamwright_service.store.archives import Archives
+from foamwright_service.store.database import Database
+from foamwright_service.store.tables import UNFINISHED, evaluations, solves, unfinished, workers
+from foamwright_service.store.workers import note_decline
+
+
+class Claimant(NamedTuple):
+    worker: str
+    code_version: str
+    lease_s: float
+
+
+class Lease(NamedTuple):
+    solve: int
+    attempt: str
+
+
+class Waiting(NamedTuple):
+    id: int
+    fingerprint: str
+    attempts: int
+    worker: str | None  # whose attempt has just ended in a fault
+
+
+Settled = Sequence[str] | None
+"""The evaluations that are now finished; None if the lease was lost, so that nothing changed."""
+
+_THE_SOLVE = solves.c.id == sa.bindparam("solve")
+_HELD = sa.and_(_THE_SOLVE, solves.c.attempt == sa.bindparam("holder"))
+_JOB = solves.c[
+    "id", "attempt", "attempts", "problem", "fingerprint", "fidelity", "timeout_s", "design"
+]
+_NEXT = (
+    sa.select(*solves.c[Waiting._fields])
+    .where(solves.c.state == "queued", solves.c.pool == sa.bindparam("pool"))
+    .order_by(solves.c.turn, solves.c.id)
+    .limit(sa.bindparam("count"))
+)
+# A solve that was queued before an upgrade is still answered, but not under its old key.
+_CLAIM = (
+    solves.update()
+    .where(_THE_SOLVE, solves.c.state == "queued")
+    .values(
+        state="running",
+        attempts=solves.c.attempts + 1,
+        key=sa.case((solves.c.code_version == sa.bindparam("version"), solves.c.key)),
+    )
+    .returning(*_JOB)
+)
+_CHANGE = solves.update().where(_HELD).returning(solves.c.key, solves.c.fresh)
+_UNCOUNT = (
+    solves.update()
+    .values(attempts=solves.c.attempts - 1)
+    .returning(*solves.c["id", "attempt", "worker", "fingerprint"])
+)
+_MIRROR = (
+    evaluations.update()
+    .where(evaluations.c.solve == sa.bindparam("of"), unfinished(evaluations))
+    .returning(evaluations.c.id)
+)
+
+
+class Leases:
+    """A solve waits in a pool. The shared pool is "". A server that one program started for its
+    own use has a pool of its own, so that it neither takes on nor waits behind the work of others.
+    """
+
+    def __init__(self, database: Database, archives: Archives) -> None:
+        self._database, self._archives = database, archives
+
+    def waiting(self, pool: str, count: int, but: Collection[str] = ()) -> list[Waiting]:
+        """The next in turn, leaving out the problems whose fingerprints are in `but`."""
+        with self._database.reading() as connection:
+            return _next(connection, pool, count, but)
+
+    def claim(self, lease: Lease, claimant: Claimant) -> dict[str, Any] | None:
+        """None if the solve is not waiting. Repeating a claim that won gives the same job."""
+        with self._database.writing() as connection:
+            if job := _claim(connection, lease, claimant):
+                return job
+            row = connection.execute(sa.select(*_JOB).where(_HELD), _named(lease)).first()
+            return _job(row) if row else None
+
+    def claim_next(
+        self, pool: str, attempts: Sequence[str], claimant: Claimant, but: Collection[str] = ()
+    ) -> list[dict[str, Any]]:
+        """A job for each name in `attempts`, as far as there are any."""
+        with self._database.writing() as connection:
+            pairs = zip(_next(connection, pool, len(attempts), but), attempts, strict=False)
+            jobs = [_claim(connection, Lease(solve.id, name), claimant) for solve, name in pairs]
+        return [job for job in jobs if job]
+
+    def renew(self, leases: Sequence[Lease], lease_s: float) -> list[Lease]:
+        """Gives those that are lost: expired, or cancelled."""
+        with self._database.writing() as connection:
+            later = {"expires_at": time.time() + lease_s}
+            return [x for x in leases if not connection.execute(_CHANGE, _named(x) | later).all()]
+
+    def answer(
+        self,
+        lease: Lease,
+        reason: str,
+        objective: float | None,
+        details: Mapping[str, Any],
+        archive: Path | None = None,
+    ) -> Settled:
+        verdict = {"state": "done", "reason": reason, "objective": objective}
+        values = {**verdict, "attempt": None, "details": orjson.dumps(details).decode()}
+        if reason == "timed_out":  # it depends on the machine
+            values["key"] = None
+        with self._database.writing() as connection:
+            solve = connection.execute(_CHANGE, _named(lease) | values).first()
+            if solve is None:
+                return None
+            if solve.fresh and solve.key:
+                older = solves.c.key == solve.key, solves.c.id != lease.solve
+                connection.execute(solves.update().where(*older).values(key=None))
+            if archive:
+                self._archives.keep(connection, lease.solve, archive)
+            verdict |= {"feasible": reason == "converged", "finished_at": time.time()}
+            return connection.scalars(_MIRROR, {"of": lease.solve, **verdict}).all()
+
+    def fault(self, lease: Lease, error: str, max_attempts: int) -> Settled:
+        with self._database.writing() as connection:
+            attempts = connection.scalar(sa.select(solves.c.attempts).where(_HELD), _named(lease))
+            if attempts is None:
+                return None
+            return _give_back(connection, lease, attempts < max_attempts, error=error)
+
+    def release(self, lease: Lease, declining: str | None = None) -> Settled:
+        """Puts a solve back without counting the attempt. `declining` says why its worker should
+        be offered no more of that problem."""
+        with self._database.writing() as connection:
+            held = connection.execute(_UNCOUNT.where(_HELD), _named(lease)).first()
+            if held and declining:
+                note_decline(connection, held.worker, held.fingerprint, declining)
+            return _give_back(connection, lease, True, worker=None) if held else None
+
+    def release_all(self, worker: str) -> None:
+        theirs = _UNCOUNT.where(solves.c.state == "running", solves.c.worker == worker)
+        with self._database.writing() as connection:
+            for held in connection.execute(theirs).all():
+                _give_back(connection, Lease(held.id, held.attempt), True, worker=None)
+
+    def expire(self, max_attempts: int) -> dict[int, Sequence[str]]:
+        """Takes back the solves of silent workers, and gives the evaluations that failed of it."""
+        query = sa.select(*solves.c["id", "attempt", "attempts", "worker"]).where(
+            solves.c.state == "running", solves.c.expires_at < time.time()
+        )
+        with self._database.writing() as connection:
+            return {
+                solve: _give_back(
+                    connection,
+                    Lease(solve, attempt),
+                    attempts < max_attempts,
+                    error=f"Worker {worker} died or lost contact during attempt {attempts}.",
+                    worker=None,
+                )
+                for solve, attempt, attempts, worker in connection.execute(query).all()
+            }
+
+    def adopt(self, pool: str, ids: Collection[int]) -> None:
+        with self._database.writing() as connection:
+            connection.execute(solves.update().where(solves.c.id.in_(ids)).values(pool=pool))
+
+    def adopt_abandoned(self) -> None:
+        """Moves to the shared pool what private servers have left behind."""
+        served = sa.select(workers.c.pool).where(workers.c.expires_at > time.time())
+        left = solves.c.state.in_(UNFINISHED), solves.c.pool > "", solves.c.pool.not_in(served)
+        with self._database.writing() as connection:
+            connection.execute(solves.update().where(*left).values(pool=""))
+
+
+def _named(lease: Lease) -> dict[str, Any]:
+    return {"solve": lease.solve, "holder": lease.attempt}
+
+
+def _next(connection: sa.Connection, pool: str, count: int, but: Collection[str]) -> list[Waiting]:
+    query = _NEXT.where(solves.c.fingerprint.not_in(but)) if but else _NEXT
+    return [Waiting(*row) for row in connection.execute(query, {"pool": pool, "count": count})]
+
+
+def _claim(connection: sa.Connection, lease: Lease, by: Claimant) -> dict[str, Any] | None:
+    values = {"solve": lease.solve, "attempt": lease.attempt, "worker": by.worker}
+    values |= {"version": by.code_version, "expires_at": time.time() + by.lease_s}
+    if row := connection.execute(_CLAIM, values).first():
+        connection.execute(_MIRROR, {"of": lease.solve, "state": "running"}).all()
+    return _job(row) if row else None
+
+
+def _job(row: sa.Row[Any]) -> dict[str, Any]:
+    job = row._asdict()
+    return {"solve": job.pop("id"), **job, "design": orjson.loads(job["design"])}
+
+
+def _give_back(
+    connection: sa.Connection, lease: Lease, again: bool, **values: Any
+) -> Sequence[str]:
+    values |= {"state": "queued"} if again else {"state": "failed", "key": None}
+    connection.execute(_CHANGE, _named(lease) | values | {"attempt": None}).all()
+    mirrored = {"state": values["state"], "finished_at": None if again else time.time()}
+    ids = connection.scalars(_MIRROR, {"of": lease.solve, **mirrored}).all()
+    return [] if again else ids

@@ -1,0 +1,165 @@
+"""Turns a request into evaluations, sharing a solve wherever an equal one exists."""
+
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import orjson
+import sqlalchemy as sa
+
+from foamwright_service.store.database import Database
+from foamwright_service.store.errors import BatchConflict, QueueFull
+from foamwright_service.store.evaluations import Record, in_batch
+from foamwright_service.store.tables import batches, evaluations, solves, versions
+
+
+class Design(NamedTuple):
+    sent: Sequence[Any]
+    canonical: Sequence[float]
+    key: str
+    refusal: str | None = None  # why it is out of region, which needs no worker
+
+
+@dataclass(frozen=True)
+class Submission:
+    batch: str
+    digest: str
+    problem: str
+    fingerprint: str
+    code_version: str
+    variables: Sequence[str]
+    designs: Sequence[Design]
+    fidelity: str = "standard"
+    timeout_s: float | None = None
+    tag: str | None = None
+    fresh: bool = False
+
+
+def _turn(pick: Any, state: str) -> sa.ScalarSelect[Any]:
+    mine = solves.c.state == state, solves.c.pool == sa.bindparam("pool")
+    return sa.select(pick(solves.c.turn)).where(*mine).scalar_subquery()
+
+
+_BATCH = sa.select(batches.c.digest).where(batches.c.key == sa.bindparam("batch"))
+_LAST = sa.select(
+    sa.func.coalesce(sa.select(sa.func.max(solves.c.id)).scalar_subquery(), 0),
+    sa.func.coalesce(sa.select(sa.func.max(evaluations.c.number)).scalar_subquery(), 0),
+    sa.func.coalesce(_turn(sa.func.max, "running"), _turn(sa.func.min, "queued"), 0),
+    sa.exists().where(versions.c.fingerprint == sa.bindparam("fingerprint")),
+)
+# Of two solves with one key, the finished one comes last, and so is the one that is used.
+_EQUAL = (
+    sa.select(*solves.c["key", "id", "state", "reason", "objective"])
+    .where(solves.c.key.in_(sa.bindparam("keys", expanding=True)))
+    .order_by(solves.c.state == "done")
+)
+_QUEUED = sa.select(sa.func.count()).where(solves.c.state == "queued")
+_BRING_FORWARD = (
+    solves.update()
+    .where(solves.c.id == sa.bindparam("solve"))
+    .where((solves.c.turn > sa.bindparam("to")) | (solves.c.pool != sa.bindparam("into")))
+    .values(turn=sa.bindparam("to"), pool=sa.bindparam("into"))
+)
+_INSERTS = batches.insert(), solves.insert(), evaluations.insert()
+
+
+class Submissions:
+    """Batches are served in rounds: the n-th new design of each takes the n-th turn from now.
+
+    So a single design waits for one design of each other batch, however long those are.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, request: Submission, pool: str = "", max_queue: int = 2**62) -> list[Record]:
+        """All of it is stored, or none. A repeated request stores nothing new."""
+        with self._database.writing() as connection:
+            earlier = connection.execute(_BATCH, {"batch": request.batch}).first()
+            if earlier is None:
+                _insert(connection, request, pool, max_queue)
+            elif earlier.digest != request.digest:
+                fate = "named another request" if earlier.digest else "was cancelled"
+                raise BatchConflict(f"The key {request.batch} {fate}. Send a new Idempotency-Key.")
+            return in_batch(connection, request.batch)
+
+
+def _insert(connection: sa.Connection, request: Submission, pool: str, max_queue: int) -> None:
+    version = {"fingerprint": request.fingerprint}
+    last_solve, last_number, turn, seen = connection.execute(_LAST, version | {"pool": pool}).one()
+    if not seen:
+        names = orjson.dumps(request.variables).decode()
+        connection.execute(versions.insert(), version | {"variables": names})
+    known = {} if request.fresh else _equal_solves(connection, request.designs)
+    now = time.time()
+    prefix = f"{int(now):08x}{os.urandom(6).hex()}"
+    common = {name: getattr(request, name) for name in ("problem", "fingerprint", "fidelity")}
+    new_solves: list[dict[str, Any]] = []
+    new_evaluations, shared = [], []
+    for index, design in enumerate(request.designs):
+        solve = None if request.fresh else known.get(design.key)
+        cached = solve is not None
+        if solve is None:
+            turn += not design.refusal
+            solve = known[design.key] = common | _new_solve(request, design)
+            solve |= {"id": last_solve + len(new_solves) + 1, "pool": pool, "turn": turn}
+            new_solves.append(solve)
+        elif solve["state"] == "queued" and solve["id"] <= last_solve:
+            turn += 1
+            shared.append({"solve": solve["id"], "to": turn, "into": pool})
+        done = solve["state"] == "done"
+        new_evaluations.append(
+            {
+                **common,
+                "number": last_number + index + 1,
+                "id": f"{prefix}{index:04x}",
+                "solve": solve["id"],
+                "batch": request.batch,
+                "design": orjson.dumps(design.sent).decode(),
+                "tag": request.tag,
+                "cached": cached,
+                "created_at": now,
+                "finished_at": now if done else None,
+                "state": solve["state"],
+                "reason": solve["reason"],
+                "feasible": solve["reason"] == "converged" if done else None,
+                "objective": solve["objective"],
+            }
+        )
+    if added := sum(solve["state"] == "queued" for solve in new_solves):
+        queued = connection.execute(_QUEUED).scalar_one()
+        if queued + added > max_queue:
+            raise QueueFull(
+                f"The queue holds {queued:,} designs, and {added:,} more would pass its limit of "
+                f"{max_queue:,}. Send fewer, or try again when some have finished."
+            )
+    batch = [{"key": request.batch, "digest": request.digest}]
+    changes = zip(
+        (*_INSERTS, _BRING_FORWARD), (batch, new_solves, new_evaluations, shared), strict=True
+    )
+    for statement, rows in changes:
+        if rows:
+            connection.execute(statement, rows)
+
+
+def _equal_solves(connection: sa.Connection, designs: Sequence[Design]) -> dict[str, Any]:
+    rows = connection.execute(_EQUAL, {"keys": [design.key for design in designs]})
+    return {row["key"]: row for row in rows.mappings()}
+
+
+def _new_solve(request: Submission, design: Design) -> dict[str, Any]:
+    refusal = design.refusal
+    return {
+        "key": design.key,
+        "code_version": request.code_version,
+        "timeout_s": request.timeout_s,
+        "design": orjson.dumps(design.canonical).decode(),
+        "fresh": request.fresh,
+        "attempts": 0,
+        "state": "done" if refusal else "queued",
+        "reason": "out_of_region" if refusal else None,
+        "objective": None,
+        "details": orjson.dumps({"evidence": refusal}).decode() if refusal else None,
+    }

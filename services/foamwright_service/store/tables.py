@@ -1,0 +1,122 @@
+"""The schema. A change here needs a migration, and its name in `REVISION`.
+
+An evaluation is one request for one design. A solve is the work, which equal requests share.
+Times are seconds since 1970.
+"""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+REVISION = "0001"
+STATES = ("queued", "running", "done", "failed", "cancelled")
+UNFINISHED = STATES[:2]
+
+metadata = sa.MetaData()
+_Number = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+batches = sa.Table(
+    "batches",
+    metadata,
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("digest", sa.Text),  # of the request; null if it was cancelled before it arrived
+)
+
+# A problem may be edited or removed, and its stored designs must still be labelled rightly.
+versions = sa.Table(
+    "versions",
+    metadata,
+    sa.Column("fingerprint", sa.Text, primary_key=True),
+    sa.Column("variables", sa.Text, nullable=False),  # JSON: their names
+)
+
+solves = sa.Table(
+    "solves",
+    metadata,
+    sa.Column("id", _Number, primary_key=True, autoincrement=False),
+    sa.Column("key", sa.Text),  # null once the answer must not be reused
+    sa.Column("code_version", sa.Text, nullable=False),
+    sa.Column("problem", sa.Text, nullable=False),
+    sa.Column("fingerprint", sa.Text, nullable=False),
+    sa.Column("fidelity", sa.Text, nullable=False),
+    sa.Column("timeout_s", sa.Double),
+    sa.Column("design", sa.Text, nullable=False),  # JSON, canonical
+    sa.Column("fresh", sa.Boolean, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("pool", sa.Text, nullable=False),  # whose slots may take it; see Leases
+    sa.Column("turn", sa.BigInteger, nullable=False),  # the lowest goes first
+    sa.Column("attempts", sa.Integer, nullable=False),
+    sa.Column("attempt", sa.Text),  # the secret of the attempt that holds the lease
+    sa.Column("worker", sa.Text),
+    sa.Column("expires_at", sa.Double),
+    sa.Column("error", sa.Text),
+    sa.Column("reason", sa.Text),
+    sa.Column("objective", sa.Double),
+    sa.Column("details", sa.Text),  # JSON: the rest of the answer
+    sa.Column("archive", sa.Text),
+    sa.Column("archive_bytes", sa.BigInteger),  # null if there is none, or no longer
+    sa.Index("solves_in_turn", "state", "pool", "turn", "id"),
+)
+
+evaluations = sa.Table(
+    "evaluations",
+    metadata,
+    sa.Column("number", _Number, primary_key=True, autoincrement=False),
+    sa.Column("id", sa.Text, nullable=False),
+    sa.Column("solve", _Number, sa.ForeignKey("solves.id"), nullable=False),
+    sa.Column("batch", sa.Text, nullable=False),
+    sa.Column("problem", sa.Text, nullable=False),
+    sa.Column("fingerprint", sa.Text, nullable=False),
+    sa.Column("fidelity", sa.Text, nullable=False),
+    sa.Column("design", sa.Text, nullable=False),  # JSON, as sent
+    sa.Column("tag", sa.Text),
+    sa.Column("cached", sa.Boolean, nullable=False),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("finished_at", sa.Double),
+    # These repeat the solve's, so that a list is filtered through one index.
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("reason", sa.Text),
+    sa.Column("feasible", sa.Boolean),
+    sa.Column("objective", sa.Double),
+    sa.Index("evaluations_by_id", "id", unique=True),
+    sa.Index("evaluations_by_solve", "solve"),
+    *(
+        sa.Index(f"evaluations_by_{name}", name, "number")
+        for name in ("batch", "problem", "fidelity", "state")
+    ),
+)
+
+workers = sa.Table(
+    "workers",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("pool", sa.Text, nullable=False),
+    sa.Column("remote", sa.Boolean, nullable=False),
+    sa.Column("slots", sa.Integer, nullable=False),
+    sa.Column("draining", sa.Boolean, nullable=False),
+    sa.Column("declined", sa.Text, nullable=False),  # JSON: why not, by problem fingerprint
+    sa.Column("expires_at", sa.Double, nullable=False),
+)
+
+
+def _sparse(name: str, present: sa.Column[Any], *columns: str) -> None:
+    """An index of the rows in which `present` is not null."""
+    where, table = present.is_not(None), present.table
+    sa.Index(name, *(table.c[c] for c in columns), sqlite_where=where, postgresql_where=where)
+
+
+_sparse("solves_by_key", solves.c.key, "key")
+_sparse("solves_with_archive", solves.c.archive_bytes, "id", "archive_bytes")
+for _name in ("tag", "reason", "feasible", "finished_at"):
+    _sparse(f"evaluations_by_{_name}", evaluations.c[_name], _name, "number")
+_sparse(
+    "evaluations_with_objective",
+    evaluations.c.objective,
+    *("problem", "fidelity", "finished_at", "number", "objective", "fingerprint"),
+)
+
+
+def unfinished(table: sa.Table) -> sa.ColumnElement[bool]:
+    """Written as a negation, so that SQLite never prefers the index of states to a better one."""
+    return sa.and_(*(table.c.state != state for state in STATES if state not in UNFINISHED))
