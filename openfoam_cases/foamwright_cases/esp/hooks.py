@@ -32,12 +32,9 @@ def plant_of(values: Values) -> Plant:
 
 def build(case: Path, values: Values) -> None:
     plant = plant_of(values)
-    fittings = Fittings.of(plant, values)
-    writer.write_geometry(
-        case, plant.block, fittings, values | {"louvre_cells": int(values["cells_along"][4])}
-    )
-    writer.write_probes(case, plant.block, plant.plane)
-    writer.write_plates(case, fittings, values["jump_relaxation"], {})
+    writer.write(case, plant.block, Fittings.of(plant, values), values)
+    if values["start"]:
+        writer.write_start(case, np.load(Path(__file__).parent / values["start"]).astype(float))
 
 
 def measure(values: Values) -> Values:

@@ -33,7 +33,7 @@ class Mesh:
     patches: Mapping[str, Patch]
 
     def cut(self, blocked: Index, permeable: Mapping[str, Index]) -> Self:
-        """`blocked` faces become walls. Each permeable set becomes NAME_front and NAME_back."""
+        """`blocked` faces become walls. Each permeable set becomes a cyclic pair."""
 
         def sides(ids: Index) -> tuple[tuple[Index, Index], tuple[Index, Index]]:
             faces = self.faces[ids]
@@ -45,9 +45,8 @@ class Mesh:
         )
         patches = {**self.patches, "walls": Patch(walls.entries, faces, cells)}
         for name, ids in permeable.items():
-            front, back = sides(ids)
-            patches[f"{name}_front"] = Patch(f"type cyclic; neighbourPatch {name}_back;", *front)
-            patches[f"{name}_back"] = Patch(f"type cyclic; neighbourPatch {name}_front;", *back)
+            for (side, entries), each in zip(cyclic_pair(name).items(), sides(ids), strict=True):
+                patches[side] = Patch(entries, *each)
         kept = np.ones(len(self.faces), bool)
         kept[np.concatenate([blocked, *permeable.values()])] = False
         return type(self)(
@@ -103,6 +102,12 @@ class Block:
         self.mesh = Mesh(
             lattice.reshape(-1, 3), uppers[internal], owners[internal], nexts[internal], patches
         )
+
+
+def cyclic_pair(name: str) -> dict[str, str]:
+    """The two patches of a permeable baffle, with their entries."""
+    front, back = f"{name}_front", f"{name}_back"
+    return {a: f"type cyclic; neighbourPatch {b};" for a, b in ((front, back), (back, front))}
 
 
 def _quads(nodes: Index, axis: int) -> Index:

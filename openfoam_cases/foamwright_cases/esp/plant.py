@@ -9,9 +9,13 @@ from .mesh import Block, Index
 
 WIDTH, HEIGHT = 2.9, 9.0
 LOUVRE_DEPTH = 0.6
+# The hood's mouth is rounded this far to each side. Behind a sharp corner the separation wanders,
+# and the objective then depends on the solver's relaxation by several percent.
+_ROUNDING = 0.9
 # Each is a plane of the mesh at every fidelity.
 STATIONS = {
     "inlet": -1.5,
+    "mouth": -_ROUNDING,
     "hood": 0.0,
     "vane_louvres": 1.5 - LOUVRE_DEPTH,
     "vane_ends": 1.5,
@@ -45,12 +49,14 @@ class Plant:
         at = dict(zip(STATIONS, np.cumsum([0, *along]).tolist(), strict=True))
         x = np.interp(np.arange(sum(along) + 1), list(at.values()), list(STATIONS.values()))
         bends = [STATIONS[name] for name in ("hood", "casing", "screen", "outlet_duct")]
-        width = np.interp(x, bends, [1.45, WIDTH, WIDTH, 1.45])[:, None, None]
-        height = np.interp(x, bends, [3.0, HEIGHT, HEIGHT, 3.0])[:, None, None]
+        eased = np.where(abs(x) < _ROUNDING, (x + _ROUNDING) ** 2 / (4 * _ROUNDING), x)
+        width = np.interp(eased, bends, [1.45, WIDTH, WIDTH, 1.45])[:, None, None]
+        height = np.interp(eased, bends, [3.0, HEIGHT, HEIGHT, 3.0])[:, None, None]
         y, z = np.linspace(-0.5, 0.5, across + 1)[:, None], np.linspace(-0.5, 0.5, up + 1)
         block = self.block = Block(
             np.stack(np.broadcast_arrays(x[:, None, None], width * y, height * z), axis=-1)
         )
+        self.louvre_cells = at["plate_louvre_ends"] - at["plates"]
         self.plane = block.above[0][at["plane"] - 1].ravel()
         self.screen = block.above[0][at["screen"] - 1].ravel()
         self.collector = block.cells[at["plane"] : at["screen"]].ravel()
