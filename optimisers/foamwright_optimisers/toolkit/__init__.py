@@ -1,0 +1,1 @@
+"""The surrogates, operators and archive that the published methods share."""

@@ -1,0 +1,133 @@
+"""Lets a method be written as its paper reads, one step after another, behind ask and tell."""
+
+from abc import abstractmethod
+from collections.abc import Generator
+from typing import TypeVar
+
+import numpy as np
+
+from foamwright_optimisers.contract import Answer, Optimiser, Proposal
+from foamwright_optimisers.space import Bools, Floats, Space, latin_hypercube
+from foamwright_optimisers.toolkit.archive import Archive
+
+T = TypeVar("T")
+#: Part of a search. It pauses whenever it needs answers; run it with `yield from`.
+Steps = Generator[list[Proposal], list[Answer], T]
+
+_MOST_IDLE_ITERATIONS = 5
+
+
+class Search(Optimiser):
+    """A method that evaluates a generation, waits for all of it, and goes on.
+
+    Subclasses write `start` and `iterate`, which get true values with
+    `values = yield from self.evaluate(points)`. What the papers leave open is settled here:
+
+    - The search stops exactly at the budget, even within a generation.
+    - A design is never paid for twice. Discrete variables are searched as real numbers, and two
+      points that round to one design are one design.
+    - After five iterations in a row that learn nothing, a random design is evaluated.
+    - The initial sample meets the known constraints. Later refusals are archived as infeasible.
+    """
+
+    generational = True
+
+    def __init__(self, space: Space, budget: float, seed: int = 0) -> None:
+        super().__init__(space, budget, seed)
+        self.d, self.box = space.dimension, (space.lower, space.upper)
+        self.archive = Archive(space.dimension)
+        self._values: dict[bytes, float] = {}
+        self._archived: set[bytes] = set()
+        # Points that cost nothing could otherwise swell the models without limit.
+        self._free_places = budget
+        self._steps: Steps[None] | None = None
+        self._generation: list[Proposal] = []
+        self._handed_out = 0
+        self._answers: dict[Proposal, Answer] = {}
+
+    @abstractmethod
+    def start(self) -> Steps[None]:
+        """Evaluate the initial sample."""
+
+    @abstractmethod
+    def iterate(self, t: int) -> Steps[None]:
+        """Iteration t, counted from 1."""
+
+    def initial_sample(self, n: int, design: Floats | None = None) -> Steps[None]:
+        """Evaluate and archive n points: a Latin hypercube unless `design` is given."""
+        xs = latin_hypercube(self.rng, n, *self.box) if design is None else design
+        refused = ~self.space.admissible(xs)
+        xs[refused] = self.space.sample(self.rng, int(refused.sum()))
+        self._free_places += n
+        yield from self.evaluate(xs)
+
+    def evaluate(self, xs: Floats, archive_below: float | None = None) -> Steps[Floats]:
+        """The true values of (m, d) points, inf where infeasible. They join the archive, or only
+        those below `archive_below` do."""
+        xs = self.space.clip(xs)
+        keys = [design.tobytes() for design in self.space.snap(xs)]
+        asked = {
+            k: Proposal(x.copy()) for k, x in zip(keys, xs, strict=True) if k not in self._values
+        }
+        answers = dict(zip(asked, (yield list(asked.values())) if asked else [], strict=True))
+        self._values.update((key, answer.value) for key, answer in answers.items())
+        values, kept = np.array([self._values[key] for key in keys]), []
+        for index, key in enumerate(keys):
+            is_paid = key in answers and answers.pop(key).cost > 0
+            is_wanted = archive_below is None or values[index] < archive_below
+            point = (xs[index] + 0.0).tobytes()
+            if is_wanted and point not in self._archived and (is_paid or self._free_places > 0):
+                self._free_places -= not is_paid
+                self._archived.add(point)
+                kept.append(index)
+        self.archive.add(xs[kept], values[kept])
+        return values
+
+    def evaluate_one(self, x: Floats, archive_below: float | None = None) -> Steps[float]:
+        return float((yield from self.evaluate(x[None], archive_below))[0])
+
+    def is_new(self, xs: Floats) -> Bools:
+        """Which of the (m, d) points stand for designs that have not been evaluated."""
+        return np.array([x.tobytes() not in self._values for x in self.space.snap(xs)], bool)
+
+    def lowest_new(self, xs: Floats, scores: Floats) -> list[int]:
+        """The index of the lowest-scored point not yet evaluated, in a list; empty if none is."""
+        order = np.argsort(scores, kind="stable")
+        return next(([int(i)] for i in order if self.is_new(xs[i : i + 1])[0]), [])
+
+    def _search(self) -> Steps[None]:
+        yield from self.start()
+        t = idle = 0
+        while True:
+            t, before = t + 1, (self.spent, len(self.archive))
+            yield from self.iterate(t)
+            idle = idle + 1 if (self.spent, len(self.archive)) == before else 0
+            if idle == _MOST_IDLE_ITERATIONS:
+                xs = self.space.sample(self.rng, 100, latin=False)
+                if not self.is_new(xs).any():
+                    xs = self.space.sample(self.rng, 50 * len(self._values), latin=False)
+                if not len(xs := xs[self.is_new(xs)][:1]):
+                    return  # A small discrete space has been searched to the end.
+                yield from self.evaluate(xs)
+                idle = 0
+
+    def _ask(self, n: int) -> list[Proposal]:
+        if self.remaining < 1:
+            return []
+        if len(self._answers) == len(self._generation):
+            answers = [self._answers.pop(proposal) for proposal in self._generation]
+            self._generation, self._handed_out = [], 0
+            try:
+                if self._steps is None:
+                    self._steps = self._search()
+                    self._generation = next(self._steps)
+                else:
+                    self._generation = self._steps.send(answers)
+            except StopIteration:
+                return []
+        proposals = self._generation[self._handed_out : self._handed_out + n]
+        self._handed_out += len(proposals)
+        return proposals
+
+    def _tell(self, proposal: Proposal, answer: Answer) -> None:
+        self._answers[proposal] = answer
