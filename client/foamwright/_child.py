@@ -12,6 +12,8 @@ from foamwright.errors import ServerError, require_extra
 _START_S = 300.0
 _STOP_S = 30.0
 _LAST_WORDS_BYTES = 4000
+# Settings meant for a shared server, which would open this one to others.
+_NOT_INHERITED = ("HOST", "BROKER", "TOKEN", "ALLOWED_HOSTS")
 
 
 class ServerProcess:
@@ -21,7 +23,11 @@ class ServerProcess:
         require_extra("server", "A local server", "typer", "fastapi", "sqlalchemy", "rattler")
         if os.name != "posix":
             raise ServerError("A local server needs Linux. Use WSL 2, or connect to a server.")
+        self._owner = os.getpid()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self.token = os.urandom(16).hex()  # It keeps out the machine's other users.
+        dropped = {f"FOAMWRIGHT_{name}{end}" for name in _NOT_INHERITED for end in ("", "_FILE")}
+        environment = {name: value for name, value in os.environ.items() if name not in dropped}
         reader, writer = os.pipe()
         self._ready = os.fdopen(reader)
         # -P keeps the user's own files, such as a random.py, from shadowing the server's imports.
@@ -29,6 +35,7 @@ class ServerProcess:
         try:
             self._process = subprocess.Popen(
                 [*program, "--port=0", f"--ready-fd={writer}", "--exit-with-stdin", *options],
+                env=environment | {"FOAMWRIGHT_TOKEN": self.token},
                 stdin=subprocess.PIPE,
                 stdout=self._log,
                 stderr=self._log,
@@ -52,11 +59,13 @@ class ServerProcess:
     def check_alive(self) -> None:
         if (status := self._process.poll()) is not None:
             raise ServerError(
-                f"The local server ended with status {status}. What it had accepted is kept, and "
-                f"goes on at its next start. {self._last_words()}".strip()
+                f"The local server ended with status {status}. Its finished results are kept. "
+                f"{self._last_words()}".strip()
             )
 
     def stop(self) -> None:
+        if os.getpid() != self._owner:  # A forked copy only shares the server.
+            return
         if self._process.stdin:
             self._process.stdin.close()
         self._process.terminate()  # A forked copy of this process may hold the pipe open.

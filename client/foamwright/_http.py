@@ -49,6 +49,10 @@ class Http:
     def __reduce__(self) -> tuple[Any, ...]:
         return Http, (str(self._address), self._token, self._patience_s, self._transport)
 
+    @property
+    def token(self) -> str:
+        return (self._token or os.environ.get("FOAMWRIGHT_TOKEN", "")).strip()
+
     def close(self) -> None:
         self._pool.close()
 
@@ -99,8 +103,8 @@ class Http:
             deadline = deadline or time.monotonic() + patience_s
             if time.monotonic() + pause_s > deadline:
                 raise failure
-            if pause_s > 1 and not has_warned:
-                log.warning("%s is away. Trying again for up to %g s.", self.url, patience_s)
+            if pause_s > 1 and self._has_answered and not has_warned:
+                log.warning("%s Trying again for up to %g s.", failure, patience_s)
                 has_warned = True
             # The system's generator, so that a retry leaves the user's seeded one alone.
             time.sleep(pause_s * random.SystemRandom().uniform(0.5, 1))
@@ -119,7 +123,7 @@ class Http:
         return response
 
     def _open(self) -> httpx.Client:
-        token = (self._token or os.environ.get("FOAMWRIGHT_TOKEN", "")).strip()
+        token = self.token
         if not (token.isascii() and token.isprintable()):
             raise errors.Unauthorised("The token holds a character that is not printable ASCII.")
         return httpx.Client(

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 from foamwright._http import Http, route
-from foamwright.errors import DesignError, FoamwrightError
+from foamwright.errors import DesignError, FoamwrightError, RequestError
 from foamwright.evaluation import Evaluation
 from foamwright.progress import OnProgress, Progress
 from foamwright.variables import Row
@@ -48,19 +48,15 @@ class Tracker:
         try:
             for piece in requests_of(rows):
                 keys.append(key := uuid.uuid4().hex)
-                reply = self._http.json(
-                    "POST",
-                    route("evaluations"),
-                    params={"wait_s": _HOLD_S} if hold and len(piece) == len(rows) else None,
-                    headers={"Idempotency-Key": key},
-                    json={**request, "designs": piece},
-                )
+                wait_s = _HOLD_S if hold and len(piece) == len(rows) else 0
+                reply = self._post({**request, "designs": piece}, key, wait_s, bool(evaluations))
                 new = [Evaluation.from_json(each, names) for each in reply["evaluations"]]
                 if unfinished := {each.id for each in new if not each.finished}:
                     self._open[key] = unfinished
                 evaluations += new
         except BaseException as error:
-            self.abandon(keys)
+            # Unless it was refused, the last request may have arrived though its reply did not.
+            self.abandon(keys[:-1] if isinstance(error, RequestError) else keys)
             if isinstance(error, DesignError):
                 raise DesignError(
                     error.detail, len(evaluations) + error.index, error.variable
@@ -128,6 +124,22 @@ class Tracker:
             for key in list(self._open) if keys is None else keys:
                 self._http.request("DELETE", route("batches", key), patience_s=_CANCEL_PATIENCE_S)
                 self._open.pop(key, None)
+
+    def _post(self, body: Mapping[str, Any], key: str, wait_s: float, has_begun: bool) -> Any:
+        """Once a call has begun, a full queue is waited out: its own work is making room."""
+        while True:
+            try:
+                return self._http.json(
+                    "POST",
+                    route("evaluations"),
+                    params={"wait_s": wait_s},
+                    headers={"Idempotency-Key": key},
+                    json=body,
+                )
+            except RequestError as error:
+                if not (has_begun and error.kind == "queue_full"):
+                    raise
+                time.sleep(_HOLD_S)
 
     def _ask(
         self, ids: Sequence[str], given: Mapping[str, Evaluation], wait_for: WaitFor, wait_s: float

@@ -1,8 +1,9 @@
 """A connection to a server."""
 
 import io
+import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,7 +16,9 @@ from foamwright.problem import Problem
 from foamwright.progress import OnProgress, reporter
 from foamwright.results import Results
 
-_PAGE = 1000
+log = logging.getLogger("foamwright")
+
+_PAGE = 5000
 
 
 class Client:
@@ -29,16 +32,23 @@ class Client:
     leaves the `with` block. The server stops a solver only when nobody else needs it.
     """
 
-    def __init__(self, http: Http, on_close: Callable[[], None] = lambda: None) -> None:
-        self._http, self._on_close = http, on_close
+    def __init__(self, http: Http, stop_server: Callable[[], None] | None = None) -> None:
+        self._http, self._stop_server = http, stop_server
         self._tracker = Tracker(http)
 
     @property
     def url(self) -> str:
         return self._http.url
 
+    @property
+    def token(self) -> str:
+        """With `url`, it lets a browser or another program reach a local server."""
+        return self._http.token
+
     def problems(self) -> list[Problem]:
         reply = self._http.json("GET", route("problems"))
+        for name, mistake in reply["broken"].items():
+            log.warning("Problem %s does not load. %s", name, mistake)
         return [Problem(self, description) for description in reply["problems"]]
 
     def problem(
@@ -55,7 +65,7 @@ class Client:
         return Problem(self, description, fidelity, timeout_s, tag, penalty)
 
     def evaluation(self, id: str) -> Evaluation:
-        return self._named([self._http.json("GET", route("evaluations", id))])[0]
+        return _listed(self._http.json("GET", route("evaluations"), params={"id": id}))[0]
 
     def evaluations(
         self,
@@ -72,16 +82,16 @@ class Client:
         """The stored evaluations that match, oldest first; with `limit`, only the latest."""
         query: dict[str, Any] = {"problem": problem, "state": state, "reason": reason}
         query |= {"feasible": feasible, "fidelity": fidelity, "tag": tag, "batch": batch}
-        records: list[Any] = []
+        records: list[Evaluation] = []
         while limit is None or len(records) < limit:
             query["limit"] = _PAGE if limit is None else min(_PAGE, limit - len(records))
             given = {name: value for name, value in query.items() if value is not None}
             reply = self._http.json("GET", route("evaluations"), params=given)
-            records += reply["evaluations"]
+            records += _listed(reply)
             query["cursor"] = reply.get("next_cursor")
             if query["cursor"] is None:
                 break
-        return self._named(records[::-1])
+        return Results(reversed(records))
 
     def wait(
         self,
@@ -102,9 +112,11 @@ class Client:
                     break
         return Results(latest.get(each.id, each) for each in given)
 
-    def as_completed(self, evaluations: Iterable[Evaluation]) -> Iterator[Evaluation]:
+    def as_completed(
+        self, evaluations: Iterable[Evaluation], *, progress: bool | OnProgress = False
+    ) -> Iterator[Evaluation]:
         """Each evaluation as it finishes, whether done, failed or cancelled."""
-        with reporter(False) as report:
+        with reporter(progress) as report:
             for news in self._tracker.follow(evaluations, "any", report):
                 yield from (each for each in news if each.finished)
 
@@ -128,8 +140,14 @@ class Client:
         return path
 
     def close(self) -> None:
-        self._http.close()
-        self._on_close()
+        """A local server ends too, so what it has not finished is cancelled."""
+        try:
+            if self._stop_server:
+                self._tracker.abandon()
+        finally:
+            self._http.close()
+            if self._stop_server:
+                self._stop_server()
 
     def __enter__(self) -> Self:
         return self
@@ -148,9 +166,11 @@ class Client:
     def __repr__(self) -> str:
         return f"<Client of {self.url}>"
 
-    def _named(self, records: Sequence[Mapping[str, Any]]) -> Results:
-        names = {p.name: p.names for p in self.problems()} if records else {}
-        return Results(Evaluation.from_json(r, names.get(r["problem"], ())) for r in records)
+
+def _listed(reply: Mapping[str, Any]) -> list[Evaluation]:
+    """With the names that the variables had then: the problem may have been edited since."""
+    names = {fingerprint: tuple(each) for fingerprint, each in reply["variables"].items()}
+    return [Evaluation.from_json(r, names[r["fingerprint"]]) for r in reply["evaluations"]]
 
 
 def _artefact_route(evaluation: Evaluation | str, name: str) -> str:

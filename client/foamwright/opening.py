@@ -55,7 +55,8 @@ def local(
         from foamwright._http import Http
         from foamwright.client import Client
 
-        return Client(Http(server.url(), check_alive=server.check_alive), server.stop)
+        http = Http(server.url(), server.token, check_alive=server.check_alive)
+        return Client(http, server.stop)
     except BaseException:
         server.stop()
         raise

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import re
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foamwright.errors import DesignError
+from foamwright.files.export import VARIABLE_PREFIX
 
 Floats = NDArray[np.float64]
 Design = Sequence[float | str] | Mapping[str, Any] | NDArray[Any]
@@ -43,8 +45,9 @@ class Variable:
         remedy = f"a number from {self.lower:.12g} to {self.upper:.12g}"
         if self.options:
             remedy += f", or one of {', '.join(self.options)}"
-        detail = f"{self.name} is {reprlib.repr(value)}. Give {remedy}."
-        return DesignError(detail, index, self.name)
+        is_empty = value is None or (isinstance(value, str) and not value)
+        shown = "empty" if is_empty else reprlib.repr(value)
+        return DesignError(f"{self.name} is {shown}. Give {remedy}.", index, self.name)
 
 
 def listed(names: Sequence[str]) -> str:
@@ -56,14 +59,22 @@ def to_rows(designs: Designs, variables: Sequence[Variable]) -> list[Row]:
 
     Checking here, and not only on the server, lets a call of many requests queue all or nothing.
     """
-    rows: Any = designs
-    if hasattr(rows, "columns") and hasattr(rows, "to_dict"):  # a pandas DataFrame
-        rows = _frame_rows(rows, variables)
-    elif isinstance(rows, np.ndarray):
-        if _is_plainly_right(rows, variables):
-            return rows.tolist()  # type: ignore[no-any-return]
-        rows = rows.tolist()
-    return [_row(design, index, variables) for index, design in enumerate(rows)]
+    given: Any = designs
+    if hasattr(given, "columns") and hasattr(given, "to_dict"):  # a pandas DataFrame
+        given = _frame_rows(given)
+    if isinstance(given, np.ndarray) and _is_plainly_right(given, variables):
+        rows: list[Row] = given.tolist()
+    else:
+        given = given.tolist() if isinstance(given, np.ndarray) else given
+        rows = [_row(design, index, variables) for index, design in enumerate(given)]
+    # With options such as "1", "2" and "4", an option's number would read back from a table as
+    # another option's name. So those go by name.
+    for column, variable in enumerate(variables):
+        if any(re.fullmatch(r"[\d.]+", option) for option in variable.options):
+            for row in rows:
+                if not isinstance(value := row[column], str):
+                    row[column] = variable.options[math.floor(value + 0.5)]
+    return rows
 
 
 def to_array(rows: Sequence[Row], variables: Sequence[Variable]) -> Floats:
@@ -77,7 +88,7 @@ def to_array(rows: Sequence[Row], variables: Sequence[Variable]) -> Floats:
     return table
 
 
-def _frame_rows(frame: Any, variables: Sequence[Variable]) -> Any:
+def _frame_rows(frame: Any) -> Any:
     has_names = any(isinstance(column, str) for column in frame.columns)
     return frame.to_dict("records") if has_names else frame.to_numpy(object).tolist()
 
@@ -96,7 +107,7 @@ def _row(design: Any, index: int, variables: Sequence[Variable]) -> Row:
     if hasattr(design, "keys") and any(isinstance(key, str) for key in design.keys()):  # noqa: SIM118
         if missing := [each.name for each in variables if each.name not in design]:
             raise DesignError(f"It has no value for {listed(missing)}.", index, missing[0])
-        design = [design[each.name] for each in variables]
+        design = [design.get(VARIABLE_PREFIX + v.name, design[v.name]) for v in variables]
     if isinstance(design, str | bytes | set | Mapping) or not isinstance(design, Iterable):
         raise DesignError(
             f"It is {reprlib.repr(design)}, not a list of {len(variables)} values. Where several "
@@ -105,7 +116,8 @@ def _row(design: Any, index: int, variables: Sequence[Variable]) -> Row:
         )
     if len(values := list(design)) != len(variables):
         names = listed([each.name for each in variables])
-        raise DesignError(f"It has {len(values)} values. Give {len(variables)}: {names}.", index)
+        count = "1 value" if len(values) == 1 else f"{len(values)} values"
+        raise DesignError(f"It has {count}. Give {len(variables)}: {names}.", index)
     return [
         value if type(value) is float and v.lower <= value <= v.upper else _value(value, v, index)
         for value, v in zip(values, variables, strict=True)

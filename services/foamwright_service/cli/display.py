@@ -1,8 +1,9 @@
 """Rich output. Import it inside a command: Rich would slow `--help`."""
 
 import contextlib
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from rich import progress as bars
 from rich.console import Console
@@ -45,6 +46,16 @@ def progress_bar(label: str) -> Iterator[OnProgress]:
 
 
 @contextlib.contextmanager
+def download_bar(what: str) -> Iterator[Callable[[int, int], None]]:
+    """A function that takes the bytes that have arrived, and their total."""
+    print(f"Fetching {what} from conda-forge. This happens once.", file=sys.stderr)
+    with progress_bar("Megabytes fetched") as report:
+        yield lambda done, total: report(
+            Progress(done // 10**6, total // 10**6, "Unpacking." if done == total else None)
+        )
+
+
+@contextlib.contextmanager
 def _progress_lines(label: str) -> Iterator[OnProgress]:
     last = time.monotonic()
 
@@ -53,7 +64,9 @@ def _progress_lines(label: str) -> Iterator[OnProgress]:
         log_notice(now)
         if time.monotonic() - last > _PLAIN_EVERY_S:
             last = time.monotonic()
-            console(stderr=True).print(f"{label}: {now.finished}/{now.total}", soft_wrap=True)
+            print(
+                f"{label}: {now.finished}/{now.total}. {now.notice or ''}".strip(), file=sys.stderr
+            )
 
     with reporter(False) as log_notice:
         yield report

@@ -51,3 +51,12 @@ Tag = Annotated[
     str | None, Option("--tag", metavar="TEXT", help="A label to find the evaluations by.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object per line, and nothing else.")]
+Output = Annotated[
+    Path | None,
+    Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="Save the results as .csv, .tsv, .jsonl, .json or .parquet.",
+    ),
+]

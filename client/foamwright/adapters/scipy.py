@@ -1,0 +1,50 @@
+"""SciPy's minimisers.
+
+differential_evolution(**evolution_arguments(problem), maxiter=10)
+minimize(problem.loss, x0, bounds=bounds(problem), method="Nelder-Mead")
+"""
+
+from typing import Any
+
+import numpy as np
+
+from foamwright.errors import require_extra
+from foamwright.problem import Problem
+from foamwright.variables import Floats
+
+require_extra("scipy", "The SciPy adapter", "scipy")
+
+from scipy.optimize import Bounds, NonlinearConstraint  # noqa: E402
+
+
+def bounds(problem: Problem) -> Bounds:
+    return Bounds(problem.lower, problem.upper)
+
+
+def evolution_arguments(problem: Problem) -> dict[str, Any]:
+    """Arguments for `differential_evolution` that evaluate each generation in parallel.
+
+    Designs that break a known constraint are never sent, and other infeasible ones lose to any
+    feasible one. Polishing is off: finite differences of a solver's output are mostly noise.
+    """
+
+    def designs(population: Floats) -> Floats:
+        """SciPy gives (d, n) or (d,), and its scaling can land one bit outside the bounds."""
+        return np.clip(np.atleast_2d(population.T), problem.lower, problem.upper)
+
+    def losses(population: Floats) -> Floats:
+        return problem.losses(problem.evaluate_many(designs(population)))
+
+    def violation(population: Floats) -> Floats:
+        broken = (~problem.admissible(designs(population))).astype(float)
+        return broken[None] if population.ndim == 2 else broken
+
+    return {
+        "func": losses,
+        "bounds": bounds(problem),
+        "constraints": NonlinearConstraint(violation, -np.inf, 0),
+        "integrality": [variable.kind != "continuous" for variable in problem.variables],
+        "vectorized": True,
+        "updating": "deferred",
+        "polish": False,
+    }

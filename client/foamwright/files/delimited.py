@@ -1,0 +1,194 @@
+"""Designs in a text table: CSV, TSV, or columns set apart by spaces.
+
+The problem's variables tell the header from a title, and the right delimiter from a wrong one.
+"""
+
+import csv
+import io
+import itertools
+import logging
+import re
+from collections.abc import Iterator, Sequence
+
+from foamwright.files.cells import Numbers, Unreadable, find_columns, is_number, is_unit, tidy
+from foamwright.variables import Variable, listed
+
+log = logging.getLogger("foamwright")
+
+Line = tuple[int, list[str]]  # a row's line number, from 1, and its cells
+
+_DELIMITERS = "\t;,| "  # A semicolon comes before the comma, which may be a decimal mark.
+_HEAD_LINES = 100
+_SHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#{2,}$)")
+_SUMMARIES = {"total", "totals", "sum", "mean", "average", "grand total"}
+
+
+def read_delimited(text: str, variables: Sequence[Variable]) -> tuple[list[Line], Numbers]:
+    """Each design's line and cells, in the order of `variables`, and how to read its numbers."""
+    lines = [line.rstrip(" \n") for line in io.StringIO(text, newline=None)]
+    filled = (pair for pair in enumerate(lines, 1) if pair[1].strip(_DELIMITERS))
+    table = _Table(lines, list(itertools.islice(filled, _HEAD_LINES)), variables)
+    rows = table.by_name() if table.find_header() else table.by_position()
+    designs = list(rows)
+    return designs, Numbers((c for _, cells in designs for c in cells), table.delimiter == ";")
+
+
+class _Table:
+    def __init__(
+        self, lines: list[str], head: list[tuple[int, str]], variables: Sequence[Variable]
+    ) -> None:
+        self._lines, self._head, self._variables = lines, head, variables
+        self._options = {option.casefold() for each in variables for option in each.options}
+        self.delimiter = max(_DELIMITERS, key=self._fit)
+        self._header: Line = 0, []
+        self._columns: dict[str, int] = {}
+
+    def find_header(self) -> bool:
+        """Takes the line that names most variables. A title may name some of them too."""
+        doubt = None
+        for delimiter in dict.fromkeys(self.delimiter + _DELIMITERS):
+            for number, line in self._head:
+                cells = _split(line.lstrip("#% ") if delimiter == " " else line, delimiter)
+                # Any sentence is a row of words, so spaces count only if the values have them.
+                if delimiter == " " != self.delimiter or self._is_values(cells):
+                    break
+                try:
+                    columns = find_columns(cells, self._variables)
+                except Unreadable as error:
+                    doubt = doubt or Unreadable(str(error), number)
+                    continue
+                is_later_equal = len(columns) == len(self._columns) and number > self._header[0]
+                if columns and (len(columns) > len(self._columns) or is_later_equal):
+                    self._header, self._columns, best = (number, cells), columns, delimiter
+        if doubt and len(self._columns) < len(self._variables):
+            raise doubt
+        if self._columns:
+            self.delimiter = best
+        return bool(self._columns)
+
+    def by_name(self) -> Iterator[Line]:
+        start, header = self._header
+        if missing := [each.name for each in self._variables if each.name not in self._columns]:
+            raise Unreadable(
+                f"The header has no column for {listed(missing)}. Name every variable, or remove "
+                "the header and give the values in order.",
+                start,
+            )
+        columns = list(self._columns.values())
+        for number, cells in self._rows(start):
+            if cells == header:  # Files were joined.
+                continue
+            picked = [cells[column] if column < len(cells) else "" for column in columns]
+            if self._is_comment(cells):
+                if 0 not in columns and re.fullmatch(r"#\S+", cells[0]) and self._is_values(picked):
+                    raise Unreadable(
+                        f"{cells[0]} may be a label or start a comment. Remove the #, or put a "
+                        "space after it.",
+                        number,
+                    )
+                continue
+            if number == start + 1 and any(picked) and all(map(is_unit, picked, self._variables)):
+                continue
+            if any(cells[len(header) :]) or (self.delimiter == " " and len(cells) < len(header)):
+                raise Unreadable(
+                    f"It has {len(cells)} cells, but the header on line {start} has {len(header)}."
+                    + " With decimal commas, separate the cells with semicolons."
+                    * (self.delimiter == ","),
+                    number,
+                )
+            if 0 not in columns and cells[0].casefold().rstrip(":") in _SUMMARIES:
+                raise Unreadable(f"{cells[0]} looks like a summary. Remove or rename it.", number)
+            yield number, picked
+
+    def by_position(self) -> Iterator[Line]:
+        width, start = len(self._variables), 0
+        for number, line in self._head:
+            cells = [cell for cell in _split(line, self.delimiter) if cell]
+            values = sum(map(self._is_value, cells))
+            is_title = len(cells) != width and 2 * values <= len(cells) and values < width
+            if not cells or self._is_comment(cells):
+                pass
+            elif not values and len(cells) == width and not _is_broken_number(cells[0]):
+                log.warning("Line %d names no variable. Taking the columns in order.", number)
+            elif not is_title or self._is_value(cells[0]) or _is_broken_number(cells[0]):
+                break
+            start = number
+        rows = [row for row in self._rows(start) if not self._is_comment(row[1])]
+        skip = self._drop_numbered_header(rows) or min(
+            (next(n for n, cell in enumerate(cells) if cell) for _, cells in rows), default=0
+        )
+        for number, cells in rows:
+            while not cells[-1]:
+                cells.pop()
+            if len(cells) - skip > width:
+                raise Unreadable(
+                    f"It has {len(cells) - skip} values. Give {width}, or add a header that names "
+                    f"the columns for {listed([each.name for each in self._variables])}.",
+                    number,
+                )
+            yield number, cells[skip:]
+
+    def _drop_numbered_header(self, rows: list[Line]) -> int:
+        """pandas heads unnamed columns 0, 1, 2… Gives 1 if its index column comes before them."""
+        numbered = [str(column) for column in range(len(self._variables))]
+        if len(rows) < 2 or rows[0][1] not in (numbered, ["", *numbered]):
+            return 0
+        has_index = not rows[0][1][0] and bool(rows[1][1][0])
+        if has_index or not all(v.lower <= n <= v.upper for n, v in enumerate(self._variables)):
+            del rows[0]
+        elif len(numbered) > 3 or any(len(cell) > 12 for cell in rows[1][1]):
+            raise Unreadable(
+                "It may be a design or number the columns. Put the variables' names above it, or "
+                "in its place.",
+                rows[0][0],
+            )
+        return int(has_index)
+
+    def _rows(self, start: int) -> Iterator[Line]:
+        """The rows after line `start` that are not empty."""
+        lines = (_spaced(line, self.delimiter) + "\n" for line in self._lines[start:])
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+        number = start + 1
+        try:
+            for row in reader:
+                if any(cells := [tidy(cell) for cell in row]):
+                    yield number, cells
+                number = start + reader.line_num + 1
+        except csv.Error as error:
+            raise Unreadable(f"Its quotation marks do not pair up ({error}).", number) from None
+
+    def _fit(self, delimiter: str) -> int:
+        cells = [cell for _, line in self._head[-20:] for cell in _split(line, delimiter) if cell]
+        broken = sum(_is_broken_number(cell) for cell in cells)
+        return sum(map(self._is_value, cells)) - broken
+
+    def _is_value(self, cell: str) -> bool:
+        return is_number(cell) or cell.casefold() in self._options
+
+    def _is_values(self, cells: list[str]) -> bool:
+        filled = [cell for cell in cells if cell]
+        return len(filled) >= len(self._variables) and all(map(self._is_value, filled))
+
+    @staticmethod
+    def _is_comment(cells: list[str]) -> bool:
+        return cells[0].startswith(("#", "%", "//", "```")) and not _SHEET_ERROR.match(cells[0])
+
+
+def _is_broken_number(cell: str) -> bool:
+    """Such as 0.1.2, nan or #N/A: no value, but no title or name either."""
+    like_number = re.fullmatch(r"[-+.,;|\s]*\d[-+.,;|\d\se]*|[+-]?(nan|inf)", cell, re.IGNORECASE)
+    is_date = re.match(r"\d{4}-\d\d-\d\d", cell)
+    return bool((like_number and not is_date and not is_number(cell)) or _SHEET_ERROR.match(cell))
+
+
+def _spaced(line: str, delimiter: str) -> str:
+    return " ".join(line.split()) if delimiter == " " else line
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    lines = [_spaced(line, delimiter)]
+    try:
+        cells = next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:  # The whole line is one huge cell, so this is not its delimiter.
+        return []
+    return [tidy(cell) for cell in cells]

@@ -1,0 +1,21 @@
+from foamwright_service.errors import Fault
+
+
+def command() -> None:
+    """Fetch OpenFOAM now, and check that it runs."""
+    from foamwright_service.cli.display import download_bar
+    from foamwright_service.foam import installation
+    from foamwright_service.problems.catalogue import Catalogue
+    from foamwright_service.worker.attempt import run_attempt
+
+    if installation.is_ready():
+        found = installation.default()
+    else:
+        with download_bar(f"OpenFOAM {installation.VERSION}") as report:
+            found = installation.default(report)
+    print(f"OpenFOAM {found.version} is in {found.folder}.", flush=True)
+    problem = Catalogue().get("pitzdaily")
+    outcome = run_attempt(problem, problem.example, "coarse")
+    if not outcome.feasible:
+        raise Fault(f"A case that should converge gave {outcome.reason}. {outcome.evidence}")
+    print(f"It solved a test case in {outcome.cpu_s:.2f} s. Try: foamwright evaluate pitzdaily")
