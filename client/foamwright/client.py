@@ -64,6 +64,10 @@ class Client:
         description = self._http.json("GET", route("problems", name))
         return Problem(self, description, fidelity, timeout_s, tag, penalty)
 
+    def workers(self) -> list[dict[str, Any]]:
+        """Each live worker's `name`, its `slots`, and how many of them are `busy`."""
+        return list(self._http.json("GET", route("workers"))["workers"])
+
     def evaluation(self, id: str) -> Evaluation:
         return _listed(self._http.json("GET", route("evaluations"), params={"id": id}))[0]
 
@@ -104,7 +108,8 @@ class Client:
         """The evaluations in the same order, once all, or any, have finished or the time is up."""
         if wait_for not in ("all", "any"):
             raise RequestError(f'wait_for is {wait_for!r}. Give "all" or "any".')
-        given, latest = list(evaluations), {}
+        given = list(evaluations)
+        latest: dict[str, Evaluation] = {}
         with reporter(progress) as report:
             for news in self._tracker.follow(given, wait_for, report, timeout_s):
                 latest |= {each.id: each for each in news}

@@ -161,10 +161,12 @@ class Problem:
         if unknown := sorted(options.keys() - Options.__optional_keys__):
             raise TypeError(f"Unknown option {unknown[0]}. Use fidelity, timeout_s, tag or fresh.")
         defaults = {"fidelity": self.fidelity, "timeout_s": self.timeout_s, "tag": self.tag}
-        request = {"problem": self.name}
+        request: dict[str, Any] = {"problem": self.name}
         for name, value in [*defaults.items(), *options.items()]:
             if value is not None:
-                request[name] = value.item() if isinstance(value, np.generic) else value  # type: ignore[assignment]
+                request[name] = value.item() if isinstance(value, np.generic) else value
+        if not 0 < (limit := request.get("timeout_s", 1)) < math.inf:
+            raise RequestError(f"timeout_s is {limit}. Give a positive number of CPU seconds.")
         rows = to_rows(designs, self.variables)
         return Results(self.client._tracker.submit(request, rows, self.names, hold))
 

@@ -129,7 +129,8 @@ def _value(value: Any, variable: Variable, index: int) -> float | str:
         value = value.item()
     if isinstance(value, str) and variable.option_number(value) is not None:
         return value
-    number: Any = value if isinstance(value, numbers.Real) and type(value) is not bool else math.nan
+    is_number = not isinstance(value, bool) and isinstance(value, numbers.Real)
+    number: Any = value if is_number else math.nan
     if not variable.lower <= number <= variable.upper:
         raise variable.refusal(value, index)
     return number if isinstance(number, int) else float(number)

@@ -44,26 +44,27 @@ class _Table:
         self._columns: dict[str, int] = {}
 
     def find_header(self) -> bool:
-        """Takes the line that names most variables. A title may name some of them too."""
-        doubt = None
-        for delimiter in dict.fromkeys(self.delimiter + _DELIMITERS):
-            for number, line in self._head:
+        """Takes the first line that names every variable, or else the one that names most."""
+        doubt, likeliest = None, self.delimiter
+        # Any sentence is a row of words, so spaces count only if the values have them too.
+        delimiters = _DELIMITERS if likeliest == " " else _DELIMITERS.rstrip(" ")
+        for number, line in self._head:
+            for delimiter in delimiters:
                 cells = _split(line.lstrip("#% ") if delimiter == " " else line, delimiter)
-                # Any sentence is a row of words, so spaces count only if the values have them.
-                if delimiter == " " != self.delimiter or self._is_values(cells):
-                    break
                 try:
                     columns = find_columns(cells, self._variables)
                 except Unreadable as error:
                     doubt = doubt or Unreadable(str(error), number)
                     continue
-                is_later_equal = len(columns) == len(self._columns) and number > self._header[0]
-                if columns and (len(columns) > len(self._columns) or is_later_equal):
-                    self._header, self._columns, best = (number, cells), columns, delimiter
-        if doubt and len(self._columns) < len(self._variables):
+                if len(columns) > len(self._columns):
+                    self._header, self._columns = (number, cells), columns
+                    self.delimiter = delimiter
+            if len(self._columns) == len(self._variables):
+                return True
+            if self._is_values(_split(line, likeliest)):
+                break
+        if doubt:
             raise doubt
-        if self._columns:
-            self.delimiter = best
         return bool(self._columns)
 
     def by_name(self) -> Iterator[Line]:
@@ -108,6 +109,8 @@ class _Table:
             is_title = len(cells) != width and 2 * values <= len(cells) and values < width
             if not cells or self._is_comment(cells):
                 pass
+            elif any(self._is_values(_split(line, other)) for other in _DELIMITERS.rstrip(" ")):
+                break
             elif not values and len(cells) == width and not _is_broken_number(cells[0]):
                 log.warning("Line %d names no variable. Taking the columns in order.", number)
             elif not is_title or self._is_value(cells[0]) or _is_broken_number(cells[0]):
@@ -157,17 +160,19 @@ class _Table:
         except csv.Error as error:
             raise Unreadable(f"Its quotation marks do not pair up ({error}).", number) from None
 
-    def _fit(self, delimiter: str) -> int:
-        cells = [cell for _, line in self._head[-20:] for cell in _split(line, delimiter) if cell]
-        broken = sum(_is_broken_number(cell) for cell in cells)
-        return sum(map(self._is_value, cells)) - broken
+    def _fit(self, delimiter: str) -> tuple[int, int]:
+        rows = [_split(line, delimiter) for _, line in self._head[-20:]]
+        cells = [cell for row in rows for cell in row]
+        sound = sum(self._is_values(row) and not any(map(_is_broken_number, row)) for row in rows)
+        return sound, sum(map(self._is_value, cells)) - sum(map(_is_broken_number, cells))
 
     def _is_value(self, cell: str) -> bool:
         return is_number(cell) or cell.casefold() in self._options
 
     def _is_values(self, cells: list[str]) -> bool:
-        filled = [cell for cell in cells if cell]
-        return len(filled) >= len(self._variables) and all(map(self._is_value, filled))
+        """Whether the row has enough values for a design, and little else."""
+        values = sum(map(self._is_value, cells))
+        return values >= len(self._variables) and 2 * values > sum(map(bool, cells))
 
     @staticmethod
     def _is_comment(cells: list[str]) -> bool:

@@ -1,0 +1,1 @@
+from tests.client.fixtures import client, folder, gateway, quick, sleeper  # noqa: F401
