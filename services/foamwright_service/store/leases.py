@@ -199,7 +199,7 @@ def _claim(connection: sa.Connection, lease: Lease, by: Claimant) -> dict[str, A
 
 
 def _job(row: sa.Row[Any]) -> dict[str, Any]:
-    job = row._asdict()
+    job = {str(name): value for name, value in row._mapping.items()}
     return {"solve": job.pop("id"), **job, "design": orjson.loads(job["design"])}
 
 

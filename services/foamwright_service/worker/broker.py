@@ -10,6 +10,9 @@ _DEADLINE_S = 3
 def celery_app(url: str) -> Any:
     app = Celery("foamwright", broker=url, set_as_current=False, fixups=[])
     app.conf.update(
+        # Unlike `broker`, these are not overridden by another project's CELERY_BROKER_URL.
+        broker_read_url=url,
+        broker_write_url=url,
         accept_content=["json"],
         task_ignore_result=True,
         task_publish_retry=False,

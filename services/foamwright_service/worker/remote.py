@@ -33,7 +33,11 @@ def run(settings: WorkerSettings) -> int:
     presence.introduce()
 
     app = celery_app(settings.broker)
-    app.task(name=protocol.TASK, shared=False)(lambda solve: _attempt(slots_link, solve))
+
+    def attempt(solve: int) -> None:
+        _attempt(slots_link, solve)
+
+    app.task(name=protocol.TASK, shared=False)(attempt)
     app.steps["consumer"].add(presence.while_consuming())
     signals.setup_logging.connect(lambda **_: None, weak=False)  # or Celery replaces ours
     signals.worker_shutting_down.connect(lambda **_: presence.drain(), weak=False)
