@@ -7,6 +7,7 @@ from foamwright_optimisers.errors import OptimiserError, SettingError
 from foamwright_optimisers.registry import METHODS, create
 from foamwright_optimisers.run_file import read_run
 from foamwright_optimisers.runs import Record, Run, Settings
+from foamwright_optimisers.service_target import ServiceTarget
 from foamwright_optimisers.space import Space
 from foamwright_optimisers.targets import FunctionTarget, Target
 
@@ -19,6 +20,7 @@ __all__ = [
     "Proposal",
     "Record",
     "Run",
+    "ServiceTarget",
     "SettingError",
     "Settings",
     "Space",

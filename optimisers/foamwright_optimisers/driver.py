@@ -34,12 +34,14 @@ def drive(
     label: str | None = None,
     optimiser: Optimiser | None = None,
     on_evaluation: Callable[[Evaluation], None] | None = None,
-    on_progress: Callable[[Run], None] | None = None,
+    on_progress: Callable[[float], None] = lambda spent: None,
+    on_confirming: Callable[[], None] = lambda: None,
 ) -> Run:
     """Run one method on one problem until its budget is spent.
 
     With `path`, every answer is stored as it comes, and a run found there is resumed by replaying
-    its answers. `optimiser` takes the place of the method that `settings` names.
+    its answers. `optimiser` takes the place of the method that `settings` names. `on_evaluation`
+    gets each new evaluation as the service's JSON, and `on_progress` the budget spent so far.
     """
     space = space_for(target, settings)
     run = stored_run(target, settings, path) if path else None
@@ -59,14 +61,18 @@ def drive(
         wrap = pkgutil.resolve_name(f"{__package__}.feasibility:wrap")
         optimiser = wrap(optimiser, settings, run.prepared)
     assert optimiser is not None
-    loop = _Loop(target, run, optimiser, path, on_evaluation)
+    loop = _Loop(target, run, optimiser, path, on_evaluation, on_progress)
     # Sums over several threads round differently, and a replay must match to the bit.
     with threadpool_limits(1):
         while loop.step():
-            if on_progress:
-                on_progress(run)
-    loop.finish()
+            on_progress(optimiser.spent)
+    loop.finish(on_confirming)
     return run
+
+
+def check(target: Target, settings: Settings) -> None:
+    """Raise now whatever is wrong with the settings, before anything is evaluated."""
+    create(settings.method, space_for(target, settings), settings.budget, **settings.options)
 
 
 def space_for(target: Target, settings: Settings) -> Space:
@@ -113,9 +119,11 @@ class _Loop:
         optimiser: Optimiser,
         path: Path | None,
         on_evaluation: Callable[[Evaluation], None] | None,
+        on_progress: Callable[[float], None],
     ) -> None:
         self.target, self.run, self.optimiser, self.path = target, run, optimiser, path
-        self.settings, self.on_evaluation = run.settings, on_evaluation
+        self.settings = run.settings
+        self.on_evaluation, self.on_progress = on_evaluation, on_progress
         self.refusals_in_a_row = 0
         if path:
             run_file.begin(path, run)
@@ -150,11 +158,12 @@ class _Loop:
             run_file.append(self.path, fresh)
         return True
 
-    def finish(self) -> None:
+    def finish(self, on_confirming: Callable[[], None]) -> None:
         run, best = self.run, self.run.best
         self._abandon_replay()
         has_better = "reference" in run.problem["fidelities"]
         if best and self.settings.confirm and has_better and best.fidelity != "reference":
+            on_confirming()
             [run.confirmed] = self._solve(np.array([best.design]), "reference", [0.0])
         run.measures, run.finished = self.optimiser.measures(), True
         if self.path:
@@ -211,11 +220,12 @@ class _Loop:
         return records
 
     def _solve(self, designs: Floats, fidelity: str, costs: list[float]) -> list[Record]:
-        records = []
+        records, spent = [], self.optimiser.spent
         evaluations = self.target.evaluate(designs, fidelity)
         for design, cost, evaluation in zip(designs, costs, evaluations, strict=True):
             if self.on_evaluation:
                 self.on_evaluation(evaluation)
+            self.on_progress(spent := spent + cost)
             records.append(
                 Record(
                     design=design.tolist(),

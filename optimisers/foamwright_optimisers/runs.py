@@ -125,6 +125,26 @@ class Run:
         lowest = np.minimum.accumulate(np.append(np.inf, self._values()))
         return np.asarray(self.sign * lowest[np.searchsorted(spent, np.asarray(budgets), "right")])
 
+    def named(self, record: Record) -> dict[str, float | int | str]:
+        """A record's design by variable, with options by name."""
+        named: dict[str, float | int | str] = {}
+        for variable, value in zip(self.problem["variables"], record.design, strict=True):
+            number = value if variable["kind"] == "continuous" else int(value)
+            options = variable.get("options")
+            named[variable["name"]] = options[number] if options else number
+        return named
+
+    def verdict(self) -> str:
+        """A sentence with the best value, and what `reference` made of that design."""
+        if (best := self.best) is None:
+            return "No design was feasible."
+        text = f"{self.problem['objective']} = {best.objective:.8g}"
+        if self.confirmed is None:
+            return f"{text} at {best.fidelity}." if len(self.problem["fidelities"]) > 1 else f"{text}."
+        if self.confirmed.objective is None:
+            return f"{text} at {best.fidelity}, but infeasible at reference: {self.confirmed.reason}."
+        return f"{text} at {best.fidelity}, and {self.confirmed.objective:.8g} at reference."
+
     def _values(self) -> Floats:
         return np.array(
             [

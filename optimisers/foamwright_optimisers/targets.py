@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
 import numpy as np
@@ -19,8 +19,9 @@ class Target(Protocol):
     def admissible(self, designs: Floats) -> Bools:
         """Which of the (n, d) designs meet the known constraints."""
 
-    def evaluate(self, designs: Floats, fidelity: str) -> list[Evaluation]:
-        """Finished evaluations in order, as the service's JSON. A fault raises."""
+    def evaluate(self, designs: Floats, fidelity: str) -> Iterable[Evaluation]:
+        """Evaluations in order, each as soon as it has finished, as the service's JSON. A fault
+        raises."""
 
 
 class FunctionTarget:
@@ -52,8 +53,8 @@ class FunctionTarget:
     def admissible(self, designs: Floats) -> Bools:
         return self._space.admissible(designs)
 
-    def evaluate(self, designs: Floats, fidelity: str) -> list[Evaluation]:
-        return [self._evaluate(design, fidelity) for design in designs]
+    def evaluate(self, designs: Floats, fidelity: str) -> Iterable[Evaluation]:
+        return (self._evaluate(design, fidelity) for design in designs)
 
     def _evaluate(self, design: Floats, fidelity: str) -> Evaluation:
         started = time.thread_time()

@@ -164,7 +164,8 @@ def test_flow_is_the_same_in_the_xy_and_the_xz_plane(channel):
 
 def test_moving_mesh_is_solved_only_where_the_build_is_sound(channel):
     header = "FoamFile { version 2.0; format ascii; class dictionary; object dynamicMeshDict; }"
-    moving = f"{header} dynamicFvMesh dynamicMotionSolverFvMesh;"
+    moving = f"""{header} dynamicFvMesh dynamicMotionSolverFvMesh; motionSolver solidBody;
+        solidBodyMotionFunction linearMotion; velocity (0 0 0);"""
     write(channel, {"case/constant/dynamicMeshDict": moving})
     assert solve(channel).feasible
     edit(channel / "problem.toml", '"blockMesh",', '"blockMesh", "transformPoints -rotate-x 90",')

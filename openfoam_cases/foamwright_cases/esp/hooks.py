@@ -12,6 +12,7 @@ from .mesh import Reals
 from .plant import VANES, Plant, plant_at
 
 Values = dict[str, Any]
+WINDOW = 5
 
 
 def admissible(designs: Reals) -> NDArray[np.bool_]:
@@ -44,3 +45,18 @@ def measure(values: Values) -> Values:
         "variation": float(velocities.std() / velocities.mean()),
         "velocity": velocities,
     }
+
+
+def converged(history: dict[str, Reals], values: Values) -> bool | str | None:
+    """The objective alone pauses at every turning point, so the whole plane must be still too."""
+    if not values["field_tolerance"]:
+        return None
+    objective, velocity = history["deviation"][-WINDOW:], history["velocity"][-WINDOW:]
+    swing = np.ptp(objective) / objective[-1]
+    drift = np.sqrt(np.mean((velocity[-1] - velocity[0]) ** 2))
+    if swing > values["objective_tolerance"] or drift > values["field_tolerance"] * objective[-1]:
+        return False
+    return (
+        f"the objective varied by {100 * swing:.2g}% over the last {WINDOW} iterations, and the "
+        f"plane's velocities by {drift:.2g} m/s"
+    )

@@ -52,5 +52,18 @@ def write_flow(flow: Flow, folder: Path) -> None:
         foamfile.write(folder / name, kind, before, foamfile.entry("internalField", values), after)
 
 
+def write_probes(mesh: Mesh, path: Path) -> None:
+    """Function objects that report p on each face of the inlet, and U on each of the outlet."""
+    lines = []
+    for patch, field in (("inlet", "p"), ("outlet", "U")):
+        middles = mesh.ends_of(patch).mean(axis=0).tolist()
+        places = " ".join(f"({z.real:.8g} {z.imag:.8g} 0)" for z in middles)
+        lines.append(
+            f"{patch} {{ type patchProbes; libs (sampling); patch {patch}; fields ({field}); "
+            f"probeLocations ({places}); }}\n"
+        )
+    path.write_text("".join(lines))
+
+
 def _vectors(plane: Points) -> Reals:
     return np.column_stack([plane.real, plane.imag, np.zeros(len(plane))])

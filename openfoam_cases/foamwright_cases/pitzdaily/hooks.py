@@ -1,5 +1,6 @@
 """What `problem.toml` leaves to Python."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from foamwright_service.errors import Infeasible
 
-from . import files, mesh, region, settling, snap, staircase, start, wall
-from .grid import Mask, Reals, base_grid
+from . import damping, files, region, settling, start, wall
+from .grid import Grid, Mask, Reals, base_grid
+from .mesh import Mesh, generate
 from .profiles import Chart
 
 Values = dict[str, Any]
@@ -25,18 +27,19 @@ def explain(design: Reals) -> str:
 
 
 def build(case: Path, values: Values) -> None:
-    curve = wall.curve(np.array([values[f"{axis}{n}"] for n in range(1, 6) for axis in "xy"]))
+    curve = wall.curve(np.array(_design(values)))
     wall.write_stl(curve, case / "constant/triSurface/wall.stl")
     if values["fidelity"] == "reference":
         return
-    grid = base_grid(*(tuple(map(int, values[name])) for name in ("columns", "rows")))
-    stairs = staircase.cut(grid, curve)
-    cells = mesh.assemble(stairs, snap.snap(stairs, curve))
-    if inverted := np.count_nonzero(~(cells.areas > 0)):
+    grid, mesh = _grid_and_mesh(values)
+    if inverted := np.count_nonzero(~(mesh.areas > 0)):
         raise Infeasible("bad_mesh", f"Snapping to the wall turned {inverted} cells inside out.")
-    files.write_mesh(cells, case / "constant/polyMesh")
+    files.write_mesh(mesh, case / "constant/polyMesh")
+    files.write_probes(mesh, case / "system/probes")
+    if values["damping"]:
+        damping.write(mesh, curve, case / "constant")
     if values["predict_start"]:
-        files.write_flow(Chart(grid, cells, curve).flow(start.predict(curve)), case / "0")
+        files.write_flow(Chart(grid, mesh, curve).flow(start.predict(curve)), case / "0")
 
 
 def inspect(case: Path, values: Values) -> None:
@@ -46,7 +49,33 @@ def inspect(case: Path, values: Values) -> None:
         raise Infeasible("bad_mesh", "The mesh does not reach from the inlet to the outlet.")
 
 
+def measure(values: Values) -> dict[str, float]:
+    """`reference` reads the averages themselves; the others read a value for each face."""
+    pressure, velocity = values["at_inlet"], values["at_outlet"]
+    if values["fidelity"] != "reference":
+        _, mesh = _grid_and_mesh(values)
+        pressure, velocity = mesh.average("inlet", pressure), mesh.average("outlet", velocity)
+    return {"inlet_pressure": pressure, "outlet_velocity": velocity}
+
+
 def converged(history: dict[str, Reals], values: Values) -> str | bool | None:
     if values["fidelity"] == "reference":
         return None
     return settling.evidence(history["zeta"], values["residuals"], values["tolerance"]) or False
+
+
+def _design(values: Values) -> tuple[float, ...]:
+    return tuple(values[f"{axis}{point}"] for point in "12345" for axis in "xy")
+
+
+def _grid_and_mesh(values: Values) -> tuple[Grid, Mesh]:
+    columns, rows = (tuple(values[name].tolist()) for name in ("columns", "rows"))
+    return _meshed(_design(values), columns, rows)
+
+
+@lru_cache(maxsize=2)  # `measure` asks at every iteration
+def _meshed(
+    design: tuple[float, ...], columns: tuple[float, ...], rows: tuple[float, ...]
+) -> tuple[Grid, Mesh]:
+    grid = base_grid(tuple(map(int, columns)), tuple(map(int, rows)))
+    return grid, generate(grid, wall.curve(np.array(design)))

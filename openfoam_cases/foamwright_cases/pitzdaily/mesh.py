@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .grid import Index, Points, Reals, centroids, dot, unit
-from .snap import CORNER
-from .staircase import Patch, Staircase
+from .grid import Grid, Index, Points, Reals, centroids, dot, unit
+from .snap import CORNER, snap
+from .staircase import Patch, Staircase, cut
 
 PATCH_NAMES = ("inlet", "outlet", "upperWall", "lowerWall")
 
@@ -24,7 +24,21 @@ class Mesh:
     centres: Points
     areas: Reals
     lattice_cells: Index
-    lattice_points: Index
+
+    def ends_of(self, patch: str) -> Points:
+        """Where a patch's faces begin and end, as [2, faces]."""
+        return self.points[self.ends[:, self.patches[patch]]]
+
+    def average(self, patch: str, values: Reals) -> float:
+        start, end = self.ends_of(patch)
+        lengths = np.abs(end - start)
+        return float((lengths * values).sum() / lengths.sum())
+
+
+def generate(grid: Grid, wall: Points) -> Mesh:
+    """Cut a wall into a grid."""
+    stairs = cut(grid, wall)
+    return assemble(stairs, snap(stairs, wall))
 
 
 def assemble(stairs: Staircase, points: Points) -> Mesh:
@@ -64,7 +78,6 @@ def assemble(stairs: Staircase, points: Points) -> Mesh:
         centres=centres,
         areas=areas,
         lattice_cells=cells,
-        lattice_points=np.flatnonzero(used),
     )
 
 

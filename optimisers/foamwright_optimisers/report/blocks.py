@@ -16,6 +16,8 @@ class Table:
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    #: The significant digits of a float in the page and in LaTeX. CSV has them all.
+    digits: int = 4
 
 
 @dataclass(frozen=True)
@@ -32,3 +34,8 @@ class Section:
 
     title: str
     blocks: Sequence[str | Table | Plot]
+
+
+def literal(text: str) -> str:
+    """A user's text for a figure, where Matplotlib would read dollar signs as mathematics."""
+    return text.replace("$", r"\$")

@@ -1,0 +1,42 @@
+"""How much a point promises."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import erfcx, log_ndtr
+
+from foamwright_optimisers.default.process import Posterior
+from foamwright_optimisers.space import Floats
+
+
+@dataclass(frozen=True)
+class Acquisition:
+    """The log of the expected improvement on `best`, weighted by the chance of being feasible.
+
+    `verdicts` models +1 for feasible and −1 for failed, and is None until a design has failed.
+    The chance counts several times over: beyond a hidden constraint the objective's model is
+    never corrected, so its promise there would outbid a fair weight again and again.
+    """
+
+    objective: Posterior
+    best: float
+    verdicts: Posterior | None
+
+    def __call__(self, points: Floats) -> Floats:
+        mean, variance = self.objective(points)
+        deviation = np.sqrt(variance)
+        score = np.log(deviation) + log_improvement((self.best - mean) / deviation)
+        if self.verdicts:
+            mean, variance = self.verdicts(points)
+            noise = self.verdicts.noise * self.verdicts.variance
+            score += 4 * log_ndtr(mean / np.sqrt(variance + noise))
+        return np.asarray(score)
+
+
+def log_improvement(z: Floats) -> Floats:
+    """log(z·cdf(z) + pdf(z)), which keeps a slope where the improvement itself underflows
+    (Ament et al., "Unexpected Improvements to Expected Improvement", NeurIPS 2023)."""
+    near = np.clip(z, -1e3, 20)
+    mills = np.sqrt(np.pi / 2) * erfcx(-near / np.sqrt(2))
+    inner = np.log1p(near * mills) - near**2 / 2 - np.log(2 * np.pi) / 2
+    return np.asarray(inner + np.log(np.maximum(z, 20) / 20) - (np.minimum(z, -1e3) ** 2 - 1e6) / 2)

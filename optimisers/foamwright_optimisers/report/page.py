@@ -1,0 +1,65 @@
+"""Sections as one HTML file that needs no other file, no script and no network."""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+from html import escape
+
+import matplotlib
+
+from foamwright_optimisers.report.blocks import Plot, Section, Table
+from foamwright_optimisers.report.tables import shown
+
+_STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #1c2330; background: #fff;
+       max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
+h2 { border-bottom: 2px solid #1c2330; margin-top: 3rem }
+figure { margin: 1.5rem 0 }
+figcaption { color: #4a5568; margin-bottom: .4rem }
+img { max-width: 100% }
+.rows { overflow: auto; max-height: 36rem }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+th, td { padding: .2rem .8rem; text-align: right; border-bottom: 1px solid #dde2ea }
+th { position: sticky; top: 0; background: #f1f4f8 }
+th:first-child, td:first-child { text-align: left }
+nav a { margin-right: 1rem }
+@media print { .rows { max-height: none } }
+"""
+
+
+def page(title: str, chapters: Mapping[str, Sequence[Section]]) -> str:
+    """`chapters` holds the sections of each problem."""
+    links = (f'<a href="#p{i}">{escape(name)}</a>' for i, name in enumerate(chapters))
+    parts = [
+        '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>{escape(title)}</title>\n<style>{_STYLE}</style>\n<h1>{escape(title)}</h1>",
+        f"<nav>{' '.join(links)}</nav>" if len(chapters) > 1 else "",
+    ]
+    for index, (name, sections) in enumerate(chapters.items()):
+        parts.append(f'<h2 id="p{index}">{escape(name)}</h2>')
+        for section in sections:
+            parts += [f"<h3>{escape(section.title)}</h3>", *map(_block, section.blocks)]
+    return "\n".join([*parts, "</html>\n"])
+
+
+def _block(block: str | Table | Plot) -> str:
+    if isinstance(block, str):
+        return f"<p>{escape(block)}</p>"
+    body = _table(block) if isinstance(block, Table) else _image(block)
+    return f"<figure><figcaption>{escape(block.caption)}</figcaption>\n{body}</figure>"
+
+
+def _table(table: Table) -> str:
+    head = "".join(f'<th scope="col">{escape(name)}</th>' for name in table.header)
+    rows = ("".join(f"<td>{escape(cell)}</td>" for cell in row) for row in shown(table))
+    body = "\n".join(f"<tr>{row}</tr>" for row in [head, *rows])
+    return f'<div class="rows" tabindex="0"><table>{body}</table></div>'
+
+
+def _image(plot: Plot) -> str:
+    svg = io.BytesIO()
+    with matplotlib.rc_context({"svg.hashsalt": "foamwright", "svg.fonttype": "none"}):
+        plot.figure.savefig(svg, format="svg", metadata={"Date": None})
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+    return f'<img alt="{escape(plot.caption)}" src="{source}">'

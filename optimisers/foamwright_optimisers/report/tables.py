@@ -1,0 +1,74 @@
+"""A table as CSV, as LaTeX and as plain text."""
+
+import csv
+import io
+import math
+
+from foamwright.files.export import FORMULA_STARTS
+from foamwright_optimisers.report.blocks import Cell, Table
+
+_LATEX = str.maketrans(
+    {
+        **{char: rf"\{char}" for char in "&%$#_{}"},
+        **{char: f"{{{char}}}" for char in "[]*"},  # each means something just after \\
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "±": r"$\pm$",
+        "≤": r"$\le$",
+        "≥": r"$\ge$",
+        "†": r"\dag{}",
+        "–": "--",
+        "∞": r"$\infty$",
+        "\n": " ",
+    }
+)
+
+
+def shown(table: Table) -> list[list[str]]:
+    """The rows as a reader sees them."""
+    return [[_shown(cell, table.digits) for cell in row] for row in table.rows]
+
+
+def as_csv(table: Table) -> str:
+    """With every digit."""
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_inert, row) for row in [table.header, *table.rows])
+    return text.getvalue()
+
+
+def as_latex(table: Table) -> str:
+    """It needs no package."""
+    header, *rows = (
+        " & ".join(cell.translate(_LATEX) for cell in row) + r" \\"
+        for row in [table.header, *shown(table)]
+    )
+    lines = [
+        *(r"\begin{table}", r"\centering", rf"\caption{{{table.caption.translate(_LATEX)}}}"),
+        rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
+        *(r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", r"\end{table}"),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def as_text(table: Table) -> str:
+    rows = [list(table.header), *shown(table)]
+    first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = ("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], rest)]) for row in rows)
+    return "\n".join([table.caption, *lines])
+
+
+def _shown(cell: Cell, digits: int) -> str:
+    if not isinstance(cell, float):
+        return "–" if cell is None else str(cell)
+    if not math.isfinite(cell):
+        return "–" if math.isnan(cell) else "∞" if cell > 0 else "-∞"
+    return repr(float(cell)) if digits >= 17 else f"{cell:.{digits}g}"
+
+
+def _inert(cell: Cell) -> Cell:
+    is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS)
+    return f"'{cell}" if is_formula else cell

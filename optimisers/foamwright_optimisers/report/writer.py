@@ -1,0 +1,76 @@
+"""Puts a study's report together, and writes its files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from foamwright.files.replacing import replacing
+from foamwright_optimisers.errors import OptimiserError
+from foamwright_optimisers.feasibility.report import sections as feasibility_sections
+from foamwright_optimisers.report import iohanalyzer, plots
+from foamwright_optimisers.report.blocks import Section, Table
+from foamwright_optimisers.report.comparison import Comparison
+from foamwright_optimisers.report.page import page
+from foamwright_optimisers.report.tables import as_csv, as_latex
+from foamwright_optimisers.runs import Run
+from foamwright_optimisers.study.plan import Study, slug
+
+
+def compare(runs: Sequence[Run]) -> list[Comparison]:
+    """One for each problem on which the methods have finished a seed in common."""
+    by_problem: dict[str, list[Run]] = {}
+    for run in runs:
+        by_problem.setdefault(run.problem["name"], []).append(run)
+    return [each for each in map(Comparison, by_problem.values()) if each.seeds]
+
+
+def write_report(study: Study, runs: Sequence[Run]) -> Path:
+    """Write `report.html`, `tables/` and `iohanalyzer.zip` in the study's results folder, and
+    return the first."""
+    if not (comparisons := compare(runs)):
+        raise OptimiserError(f"{study.results} has no finished runs to compare. Run the study.")
+    chapters = {each.problem["name"]: _sections(each, study) for each in comparisons}
+    (folder := study.results / "tables").mkdir(parents=True, exist_ok=True)
+    for name, sections in chapters.items():
+        for block in (block for section in sections for block in section.blocks):
+            if isinstance(block, Table):
+                stem = slug(f"{name}-{block.name}")
+                _write(folder / f"{stem}.csv", as_csv(block))
+                _write(folder / f"{stem}.tex", as_latex(block))
+    with replacing(study.results / "iohanalyzer.zip") as file:
+        iohanalyzer.write_zip(file, comparisons)
+    _write(path := study.results / "report.html", page(study.title, chapters))
+    return path
+
+
+def _sections(comparison: Comparison, study: Study) -> list[Section]:
+    sections = [Section("Convergence", [_protocol(comparison, study), plots.convergence(comparison)])]
+    for budget in study.checkpoints:
+        blocks = comparison.summary(budget), plots.boxes(comparison, budget)
+        title = f"After {budget:,} {comparison.unit}"
+        sections.append(Section(title, [*blocks, *comparison.tests(budget)]))
+    return [
+        *sections,
+        Section("Best design", [*comparison.best_design(), *comparison.confirmations()]),
+        *feasibility_sections(comparison.runs, study.targets),
+        Section("Runs", [comparison.costs(), comparison.every_run(study.checkpoints)]),
+    ]
+
+
+def _protocol(comparison: Comparison, study: Study) -> str:
+    problem, settings = comparison.problem, comparison.settings
+    text = (
+        f"The aim is to {problem['sense']} {problem['objective']}, over "
+        f"{len(problem['variables'])} variables, at the {settings.fidelity} fidelity. "
+    )
+    if settings.count == "runs":
+        text += "The budget counts solver runs, failed ones too, but no design out of region."
+    else:
+        text += f"Every call counts, and methods see a failure as {settings.penalty:g}."
+    if len(comparison.runs) < (wanted := len(study.methods) * len(study.seeds)):
+        text += f" The study is unfinished: this compares {len(comparison.runs)} of {wanted} runs."
+    return text
+
+
+def _write(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())

@@ -1,0 +1,80 @@
+"""From an existing case to a checked problem, by the command line."""
+
+import shutil
+import tarfile
+
+import pytest
+
+from foamwright_service.cli.entry import main
+from foamwright_service.foam import installation
+from foamwright_service.problems import snapshot
+from tests.support import problems
+from tests.support.problems import EXAMPLES, edit
+
+
+@pytest.fixture
+def foamwright(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as end:
+            main([str(argument) for argument in arguments])
+        return end.value.code, "".join(capsys.readouterr())
+
+    return run
+
+
+def content(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.mark.parametrize(
+    "source", [EXAMPLES / "channel/case", "incompressible/icoFoam/cavity/cavity"]
+)
+def test_draft_runs_as_it_stands_and_the_case_is_never_changed(foamwright, tmp_path, source):
+    case = shutil.copytree(installation.default().tutorials / source, tmp_path / "my case")
+    before = content(case)
+    assert foamwright("new", case)[0] == 0
+    status, said = foamwright("check", "my case-problem", "--keep", "solved.tar.gz")
+    assert status == 0, said
+    assert "my-case: speed = 1.0\nconverged" in said
+    assert content(case) == before
+    with tarfile.open("solved.tar.gz") as solved:
+        assert "case/constant/polyMesh/points" in solved.getnames()
+
+
+def test_new_never_overwrites_a_problem(foamwright, tmp_path):
+    folder = problems.channel(tmp_path)
+    before = snapshot.fingerprint(snapshot.sources({".": folder}))
+    status, said = foamwright("new", folder / "case", "--output", folder)
+    assert status == 2
+    assert "exists already" in said
+    assert snapshot.fingerprint(snapshot.sources({".": folder})) == before
+
+
+def test_new_says_when_a_folder_is_not_a_case(foamwright):
+    status, said = foamwright("new", EXAMPLES / "channel")
+    assert status == 2
+    assert "Give the folder that holds 0, constant and system" in said
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "expected"),
+    [
+        ("case/0/U", "noSlip", "noslip", ["case/0/U, line 10", "names that OpenFOAM lists"]),
+        ("case/0/p", "walls ", "wals ", ["case/0/p, line 8", "under boundaryField"]),
+        ("case/system/fvSolution", "    U {", "    V {", ["fvSolution, line 5", "Add that entry"]),
+        ("case/system/controlDict", "2000;", "20;", ["not_converged", "Raise endTime"]),
+        ("problem.toml", '"blockMesh", ', "", ["The case has no mesh"]),
+        ("problem.toml", "simpleFoam", "simplefoam", ["problem.toml, line 4", "role"]),
+        ("problem.toml", "simpleFoam", "SimpleFoam", ["Cannot run SimpleFoam"]),
+        ("problem.toml", "inletPressure", "inletpressure", ["Did you mean inletPressure?"]),
+    ],
+)
+def test_check_explains_a_mistake(foamwright, tmp_path, file, old, new, expected):
+    folder = problems.channel(tmp_path)
+    edit(folder / file, old, new)
+    status, said = foamwright("check", folder)
+    assert status in (1, 2)
+    for words in expected:
+        assert words in said
