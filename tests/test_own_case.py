@@ -8,6 +8,7 @@ import pytest
 from foamwright_service.cli.entry import main
 from foamwright_service.foam import installation
 from foamwright_service.problems import snapshot
+from foamwright_service.problems.catalogue import load_problem
 from tests.support import problems
 from tests.support.problems import EXAMPLES, edit
 
@@ -78,3 +79,23 @@ def test_check_explains_a_mistake(foamwright, tmp_path, file, old, new, expected
     assert status in (1, 2)
     for words in expected:
         assert words in said
+
+
+@pytest.mark.parametrize(
+    "tutorial",
+    [
+        "incompressible/simpleFoam/motorBike",  # its report template has braces of its own
+        "compressible/rhoCentralFoam/shockTube",  # no inflow and no viscosity to vary
+        "multiphase/interFoam/laminar/damBreak/damBreak",
+    ],
+)
+def test_draft_of_a_tutorial_loads(foamwright, tmp_path, tutorial):
+    case = installation.default().tutorials / tutorial
+    assert foamwright("new", case, "--output", "drafted")[0] == 0
+    problem = load_problem(tmp_path / "drafted")
+    standard = problem.fidelities["standard"]
+    design = problem.variables.named(problem.canonical([problem.example])[0])
+    standard.write_case(tmp_path / "case", standard.values(design))
+    assert "{{" not in (tmp_path / "case/system/controlDict").read_text()
+    for report in case.glob("system/*.md"):
+        assert (tmp_path / "case/system" / report.name).read_bytes() == report.read_bytes()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from foamwright_service.errors import ProblemError
 from foamwright_service.problems import dictionary
+from foamwright_service.problems.spec import Step
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _UNIFORM_VECTOR = re.compile(rf"uniform \( ?({_NUMBER}) ({_NUMBER}) ({_NUMBER}) ?\)")
@@ -23,6 +24,10 @@ _PREPARATIONS = {
     "setFieldsDict": "setFields",
 }
 _COLUMNS = {"forceCoeffs": ["Cd", "Cl"], "forces": ["total_x", "total_y"]}
+_AVERAGE = '''"+functions/average" = """{{
+    type volFieldValue; libs (fieldFunctionObjects); log false; writeFields false;
+    regionType all; operation volAverage; fields ({field});
+}}"""'''
 
 
 def draft(case: Path, name: str, case_from_problem: str) -> str:
@@ -37,12 +42,20 @@ def draft(case: Path, name: str, case_from_problem: str) -> str:
     scheme = dictionary.lookup(_text(case, "system/fvSchemes"), "ddtSchemes/default")
     variable, derived, file, path, value = _variable(case)
     outputs = dict(_existing_outputs(control))
+    entries = {file: [f"{_quoted(path)} = {_quoted(value)}"]}
+    if not outputs:
+        field = next((f for f in ("p", "p_rgh", "T") if _text(case, f"0/{f}")), "U")
+        outputs = {f"mean_{field}": '{ function = "average" }'}
+        entries.setdefault("system/controlDict", []).append(_AVERAGE.format(field=field))
+    steps = [*map(_quoted, _preparations(case)), _quoted(solver)]
+    if Step.model_validate(solver).role != "solve":
+        steps[-1] = f'{{ run = {steps[-1]}, role = "solve" }}'
     lines = [
         "# A draft that runs as it stands. Change the variable and the objective to the ones",
         "# that you care about, then try it with `foamwright check`.",
         f"name = {_quoted(name)}",
         f"case = {_quoted(case_from_problem)}",
-        f"steps = {json.dumps([*_preparations(case), solver])}",
+        f"steps = [{', '.join(steps)}]",
         "",
         "[variables]",
         variable,
@@ -51,21 +64,10 @@ def draft(case: Path, name: str, case_from_problem: str) -> str:
         *(["", "[derived]", derived] if derived else []),
         "",
         "# Each line replaces one entry in a copy of the case. A leading + adds an entry.",
-        f"[entries.{_quoted(file)}]",
-        f"{_quoted(path)} = {_quoted(value)}",
     ]
-    if not outputs:
-        field = next((f for f in ("p", "p_rgh", "T") if _text(case, f"0/{f}")), "U")
-        outputs = {f"mean_{field}": '{ function = "average" }'}
-        lines += [
-            "",
-            '[entries."system/controlDict"]',
-            '"+functions/average" = """{',
-            "    type volFieldValue; libs (fieldFunctionObjects); log false; writeFields false;",
-            f"    regionType all; operation volAverage; fields ({field});",
-            '}"""',
-        ]
-    lines += ["", "[outputs]", *(f"{key} = {source}" for key, source in outputs.items())]
+    for file, changes in entries.items():
+        lines += [f"[entries.{_quoted(file)}]", *changes, ""]
+    lines += ["[outputs]", *(f"{key} = {source}" for key, source in outputs.items())]
     lines += ["", "[objective]", f'minimise = "mean({next(iter(outputs))})"', "", "[convergence]"]
     if scheme in ("steadyState", "localEuler"):
         lines += ["# Stop once the objective has varied by under 0.1% over 50 iterations."]
@@ -106,7 +108,8 @@ def _variable(case: Path) -> tuple[str, str, str, str, str]:
         if (number := re.search(rf"(?<![\w.]){_NUMBER}$", given)) and float(number[0]) > 0:
             key = path.replace("/", "_")
             return _around(key, float(number[0]), "m²/s"), "", file, path, f"{{{{{key}}}}}"
-    return "x = { lower = 0, upper = 1 }  # put {{x}} where it belongs", "", file, "+x", "{{x}}"
+    placeholder = "x = { lower = 0, upper = 1 }  # put {{x}} where it belongs"
+    return placeholder, "", "system/controlDict", "+x", "{{x}}"
 
 
 def _around(name: str, value: float, unit: str) -> str:

@@ -19,11 +19,13 @@ from foamwright_service.problems.toml_file import TomlFile, suggestion
 # `${{ … }}` is OpenFOAM's own syntax for arithmetic.
 FIELD = re.compile(r"(?<!\$)\{\{\s*([A-Za-z]\w*)\s*\}\}")
 _INCLUDE = re.compile(r'(?m)^[ \t]*#(?:include|sinclude|includeIfPresent)\s+"([^"]+)"')
+# Report templates and scripts have double braces of their own, so unknown names stay as they are.
+_OWN_BRACES = (".md", ".tex", ".html", ".j2", ".py", ".ipynb")
 _LONGEST_TEMPLATE = 50_000_000
 
 
 def fill(text: str, values: Mapping[str, Any]) -> str:
-    return FIELD.sub(lambda field: _spelt(field[1], values[field[1]]), text)
+    return FIELD.sub(lambda field: _spelt(field[1], values.get(field[1], field[0])), text)
 
 
 def _spelt(name: str, value: Any) -> str:
@@ -98,7 +100,8 @@ class CaseTemplate:
                     text.count("\n", 0, include.end()) + 1,
                 )
         if FIELD.search(text):
-            _check_fields(text, known, name)
+            if not name.endswith(_OWN_BRACES):
+                _check_fields(text, known, name)
             self._texts[name] = text
 
 
