@@ -47,6 +47,8 @@ class Source:
             files = snapshot.sources(
                 snapshot.roots(self.folder, self._cases(self.toml()), self.toml())
             )
+            if pictures := self.pictures():  # they decide no answer, so an edit keeps the results
+                files = {name: path for name, path in files.items() if path != pictures}
             state = _state(files.values())
             held = self._problem
             if not held or held[0] != state or not snapshot.find(held[1].fingerprint):
@@ -58,6 +60,17 @@ class Source:
         except OSError as error:
             raise ProblemError(f"{error.strerror}.", str(error.filename or self.folder)) from error
         return held[1]
+
+    def pictures(self) -> Path | None:
+        """The file of drawing functions. It is read from here, and is in no snapshot."""
+        toml = self.toml()
+        if not (name := toml.spec.pictures):
+            return None
+        if not (name.endswith(".py") and (self.folder / name).is_file()):
+            raise toml.error(["pictures"], f"there is no Python file {name} beside this one.")
+        if toml.spec.python and self.folder / toml.spec.python == self.folder / name:
+            raise toml.error(["pictures"], "give them a file of their own, apart from `python`.")
+        return self.folder / name
 
     def locate(self, file: str) -> Path:
         """The user's own path for a file that was named within the problem or its case."""
@@ -103,15 +116,22 @@ class Catalogue:
     def get(self, name: str) -> Problem:
         """Raises KeyError for an unknown name, and ProblemError while the files are wrong."""
         with self._lock:
-            matches = [source for source in self._sources() if source.name() == name]
-            if not matches:
-                raise KeyError(name)
-            if len(matches) > 1:
-                raise ProblemError(
-                    f"the name {name} also belongs to {matches[0].folder}. Choose another.",
-                    str(matches[1].folder / FILE_NAME),
-                )
-            return matches[0].problem()
+            return self._named(name).problem()
+
+    def pictures(self, name: str) -> Path | None:
+        with self._lock:
+            return self._named(name).pictures()
+
+    def _named(self, name: str) -> Source:
+        matches = [source for source in self._sources() if source.name() == name]
+        if not matches:
+            raise KeyError(name)
+        if len(matches) > 1:
+            raise ProblemError(
+                f"the name {name} also belongs to {matches[0].folder}. Choose another.",
+                str(matches[1].folder / FILE_NAME),
+            )
+        return matches[0]
 
     def _sources(self) -> list[Source]:
         files = [

@@ -187,6 +187,7 @@ class Spec(Recipe):
     openfoam: str = "v2412"
     installation: str | None = None
     python: CasePath | None = None
+    pictures: CasePath | None = None
     variables: dict[Name, Variable] = Field(min_length=1, max_length=10_000)
     constraints: Strings = []
     example: list[float | str] | None = None
