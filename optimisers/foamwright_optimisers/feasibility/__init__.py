@@ -1,7 +1,19 @@
 """Hidden constraints: learn which designs will fail, and stop paying for them."""
 
+from foamwright_optimisers.feasibility.explanation import explain
 from foamwright_optimisers.feasibility.frameworks import prepare, wrap
 from foamwright_optimisers.feasibility.screened import Screened
 from foamwright_optimisers.feasibility.screens import OfflineScreen, OnlineScreen, Screen
+from foamwright_optimisers.feasibility.verdicts import Verdict, stored_verdicts
 
-__all__ = ["OfflineScreen", "OnlineScreen", "Screen", "Screened", "prepare", "wrap"]
+__all__ = [
+    "OfflineScreen",
+    "OnlineScreen",
+    "Screen",
+    "Screened",
+    "Verdict",
+    "explain",
+    "prepare",
+    "stored_verdicts",
+    "wrap",
+]

@@ -9,7 +9,7 @@ from foamwright_optimisers.contract import Optimiser
 from foamwright_optimisers.errors import SettingError
 from foamwright_optimisers.feasibility.screened import Screened
 from foamwright_optimisers.feasibility.screens import OfflineScreen, OnlineScreen, Screen, count
-from foamwright_optimisers.feasibility.verdicts import Verdict, stored_verdicts
+from foamwright_optimisers.feasibility.verdicts import Verdict, by_class, stored_verdicts
 from foamwright_optimisers.runs import Settings
 from foamwright_optimisers.space import Space
 from foamwright_optimisers.targets import Target
@@ -42,12 +42,12 @@ def prepare(target: Target, settings: Settings) -> dict[str, Any] | None:
     verdicts, sampled = [], []
     if use_stored and (problem := getattr(target, "problem", None)):
         verdicts = stored_verdicts(problem, settings.fidelity, _MOST_STORED)
-    if min(map(len, _classes(verdicts))) < min(_ENOUGH_OF_EACH, capacity):
+    if min(map(len, by_class(verdicts))) < min(_ENOUGH_OF_EACH, capacity):
         sampled = _sample(target, space, settings.fidelity, capacity, most)
     rng, chosen = np.random.default_rng(0), list[Verdict]()
-    for group in _classes(verdicts + sampled):
+    for group in by_class(verdicts + sampled):
         chosen += [group[index] for index in rng.permutation(len(group))[:capacity]]
-    if not all(_classes(chosen)):
+    if not all(by_class(chosen)):
         log.warning("The training designs all have one verdict, so nothing will be screened out.")
     return {
         "designs": [list(each.design) for each in chosen],
@@ -81,7 +81,7 @@ def _sample(target: Target, space: Space, fidelity: str, capacity: int, most: in
     log.warning("Simulating up to %d designs to train on. The budget is not charged.", most)
     # A stream of its own: a method's first sample must not be the training set.
     rng, verdicts = np.random.default_rng([0, *b"offline"]), list[Verdict]()
-    while len(verdicts) < most and min(map(len, _classes(verdicts))) < capacity:
+    while len(verdicts) < most and min(map(len, by_class(verdicts))) < capacity:
         designs = space.snap(space.sample(rng, _BATCH, latin=False))[: most - len(verdicts)]
         verdicts += [
             Verdict(tuple(design), each["reason"], each["cpu_s"] or 0.0)
@@ -90,11 +90,3 @@ def _sample(target: Target, space: Space, fidelity: str, capacity: int, most: in
             )
         ]
     return verdicts
-
-
-def _classes(verdicts: list[Verdict]) -> tuple[list[Verdict], list[Verdict]]:
-    """The feasible ones, and those that failed for a reason not known beforehand."""
-    return (
-        [each for each in verdicts if each.feasible],
-        [each for each in verdicts if each.reason not in ("converged", "out_of_region")],
-    )

@@ -1,6 +1,6 @@
 """Verdicts to learn from: those of runs, and those that the service has stored."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from foamwright import Problem
@@ -17,10 +17,22 @@ class Verdict(NamedTuple):
         return self.reason == "converged"
 
 
-def stored_verdicts(problem: Problem, fidelity: str, limit: int) -> list[Verdict]:
+def by_class(verdicts: Sequence[Verdict]) -> tuple[list[Verdict], list[Verdict]]:
+    """The feasible ones, and those that failed for a reason not known beforehand."""
+    return (
+        [each for each in verdicts if each.feasible],
+        [each for each in verdicts if each.reason not in ("converged", "out_of_region")],
+    )
+
+
+def stored_verdicts(
+    problem: Problem, fidelity: str, limit: int, tag: str | None = None
+) -> list[Verdict]:
     """Of the latest evaluations, one for each design. Faults have no verdict, and those of an
     earlier version of the problem no longer hold."""
-    done = problem.client.evaluations(problem.name, state="done", fidelity=fidelity, limit=limit)
+    done = problem.client.evaluations(
+        problem.name, state="done", fidelity=fidelity, tag=tag, limit=limit
+    )
     current = [each for each in done if each.fingerprint == problem.fingerprint]
     designs = problem.to_array([each.design for each in current]).tolist() if current else []
     return _distinct(
