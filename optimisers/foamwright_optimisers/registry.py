@@ -40,15 +40,21 @@ def canonical_name(name: str) -> str:
     raise SettingError(f"There is no method {name!r}. Choose from {', '.join(METHODS)}.")
 
 
+def method_class(name: str) -> type[Optimiser]:
+    found: type[Optimiser] = pkgutil.resolve_name(
+        f"{__package__}.{METHODS[canonical_name(name)][1]}"
+    )
+    return found
+
+
 def create(name: str, space: Space, budget: float, seed: int = 0, **options: Any) -> Optimiser:
     """A new optimiser. `options` are the keyword arguments of the method's class."""
-    method = pkgutil.resolve_name(f"{__package__}.{METHODS[canonical_name(name)][1]}")
+    method = method_class(name)
     try:
         inspect.signature(method).bind(space, budget, seed, **options)
     except TypeError as error:
         raise SettingError(f"The options of {name} are wrong: it {error}.") from None
-    optimiser: Optimiser = method(space, budget, seed, **options)
-    return optimiser
+    return method(space, budget, seed, **options)
 
 
 def _letters(name: str) -> str:

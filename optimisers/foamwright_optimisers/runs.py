@@ -140,9 +140,13 @@ class Run:
             return "No design was feasible."
         text = f"{self.problem['objective']} = {best.objective:.8g}"
         if self.confirmed is None:
-            return f"{text} at {best.fidelity}." if len(self.problem["fidelities"]) > 1 else f"{text}."
+            return (
+                f"{text} at {best.fidelity}." if len(self.problem["fidelities"]) > 1 else f"{text}."
+            )
         if self.confirmed.objective is None:
-            return f"{text} at {best.fidelity}, but infeasible at reference: {self.confirmed.reason}."
+            return (
+                f"{text} at {best.fidelity}, but infeasible at reference: {self.confirmed.reason}."
+            )
         return f"{text} at {best.fidelity}, and {self.confirmed.objective:.8g} at reference."
 
     def _values(self) -> Floats:

@@ -15,8 +15,10 @@ if TYPE_CHECKING:
 
 
 class ServiceTarget:
-    """with foamwright.local() as client:
-    run = drive(ServiceTarget(client, "pitzdaily"), Settings(budget=125))
+    """A server's problem. `tag` labels the evaluations that it asks for.
+
+    with foamwright.local() as client:
+        run = drive(ServiceTarget(client, "pitzdaily"), Settings(budget=125))
     """
 
     def __init__(self, client: "Client", name: str, tag: str | None = None) -> None:
@@ -60,5 +62,4 @@ def find_target(name: str, client: "Client | None", tag: str | None = None) -> T
 
 def slots(client: "Client") -> int:
     """How many solves the server's workers can run at once; at least 1."""
-    workers = client._http.json("GET", "/v1/workers")["workers"]
-    return max(1, sum(int(worker["slots"]) for worker in workers))
+    return max(1, sum(int(worker["slots"]) for worker in client.workers()))

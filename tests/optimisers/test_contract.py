@@ -106,7 +106,9 @@ def test_it_maximises_among_known_constraints_failures_and_discrete_variables(me
 @pytest.mark.parametrize("value", [None, 7.0])
 def test_it_finishes_when_every_answer_is_infeasible_or_the_same(method, value):
     budget = int(0.9 * budget_of(method))
-    run = drive(FunctionTarget("flat", lambda x: value, BOX), Settings(method=method, budget=budget))
+    run = drive(
+        FunctionTarget("flat", lambda x: value, BOX), Settings(method=method, budget=budget)
+    )
     assert run.spent == budget
 
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +19,7 @@ from foamwright_optimisers import (
     create,
     drive,
     read_run,
+    run_file,
 )
 from foamwright_optimisers.driver import space_for
 
@@ -111,12 +113,25 @@ def test_a_file_cut_at_any_byte_resumes_to_the_same_run_and_repeats_no_solve(tmp
     whole = drive(Ramp(), DE, path=(path := tmp_path / "run.jsonl"))
     assert read_run(path) == whole
     content = path.read_bytes()
-    for cut in np.linspace(content.index(b"\n") + 1, len(content) - 1, 12, dtype=int):
+    for cut in [0, 4, 50, *np.linspace(content.index(b"\n"), len(content) - 1, 9, dtype=int)]:
         path.write_bytes(content[:cut])
-        kept = read_run(path).spent
+        kept = run.spent if (run := run_file.begun_run(path)) else 0
         resumed = drive(target := Ramp(), DE, path=path)
         assert answers(resumed) == answers(whole) == answers(read_run(path))
         assert target.solves == DE.budget - kept + 1
+
+
+def test_an_error_within_a_generation_loses_no_answer(tmp_path):
+    def fragile(x):
+        if len(seen) == 7:
+            raise OSError("The disk is full.")
+        seen.append(x.tolist())
+        return x[0]
+
+    seen, path = [], tmp_path / "run.jsonl"
+    with pytest.raises(OSError, match="disk is full"):
+        drive(FunctionTarget("fragile", fragile, Space([0], [1])), DE, path=path)
+    assert [record.design for record in read_run(path).records] == seen
 
 
 def test_a_stored_run_that_the_method_no_longer_follows_is_kept_aside(tmp_path, caplog):
@@ -141,6 +156,18 @@ def test_a_file_of_another_run_format_or_kind_is_refused_and_left_alone(tmp_path
         with pytest.raises(OptimiserError, match=message):
             drive(Ramp(), DE, path=path)
         assert path.read_text() == text
+
+
+def test_a_run_file_has_one_writer_and_is_never_a_pipe(tmp_path, monkeypatch):
+    monkeypatch.setattr(run_file, "LOCK_PATIENCE_S", 0.1)
+    with run_file.writer(path := tmp_path / "run.jsonl"):
+        with pytest.raises(SettingError, match="Another process is running"):
+            drive(Ramp(), DE, path=path)
+        assert not path.read_bytes()
+    assert drive(Ramp(), DE, path=path).finished
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(SettingError, match="not an ordinary file"):
+        drive(Ramp(), DE, path=pipe)
 
 
 def test_a_saved_conversation_is_not_restored_into_another_seed():

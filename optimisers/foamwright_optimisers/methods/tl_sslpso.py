@@ -29,8 +29,8 @@ class TLSSLPSO(Search):
         else:
             self._learn_by_levels()
         scores = archive.model("cubic", archive.around(swarm.x, 2 * (self.d + 1)))(swarm.x)
-        chosen = np.flatnonzero(scores < archive.best_y)
-        chosen = chosen[self.is_new(swarm.x[chosen])].tolist() or self.lowest_new(swarm.x, scores)
+        below = np.flatnonzero(scores < archive.best_y)
+        chosen = below[self.is_new(swarm.x[below])].tolist() or self.lowest_new(swarm.x, scores)
         scores[chosen] = yield from self.evaluate(swarm.x[chosen])
         self.scores = scores
 

@@ -29,11 +29,21 @@ class Plot:
 
 
 @dataclass(frozen=True)
+class Picture:
+    caption: str
+    png: bytes
+
+
+#: A string is a paragraph.
+Block = str | Table | Plot | Picture
+
+
+@dataclass(frozen=True)
 class Section:
-    """A part of one problem's report. A string is a paragraph."""
+    """A part of one problem's report."""
 
     title: str
-    blocks: Sequence[str | Table | Plot]
+    blocks: Sequence[Block]
 
 
 def literal(text: str) -> str:

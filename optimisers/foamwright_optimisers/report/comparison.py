@@ -27,6 +27,11 @@ class Comparison:
         self.problem, self.settings, self.sign = runs[0].problem, runs[0].settings, runs[0].sign
         self.unit = "solver runs" if self.settings.count == "runs" else "calls"
 
+    @property
+    def winner(self) -> Run:
+        """The run with the best design."""
+        return min(self.runs, key=lambda run: self.sign * float(run.best_at(np.inf)))
+
     def best_at(self, budgets: ArrayLike) -> Floats:
         """(seeds, methods) objectives, with a last axis if there are several budgets."""
         table = np.array([[r.best_at(budgets) for r in each] for each in self.by_label.values()])
@@ -102,7 +107,7 @@ class Comparison:
         return Table("costs", "The mean run's evaluations and time.", header, rows)
 
     def best_design(self) -> list[str | Table]:
-        run = min(self.runs, key=lambda run: self.sign * float(run.best_at(np.inf)))
+        run = self.winner
         if (best := run.best) is None:
             return ["No run found a feasible design."]
         text = f"{run.label}, seed {run.settings.seed}: {run.verdict()}"
@@ -110,13 +115,10 @@ class Comparison:
         return [text, Table("best-design", "The best design.", ["Variable", "Value"], rows, 17)]
 
     def every_run(self, budgets: Sequence[int]) -> Table:
-        rows: list[list[Cell]] = [
-            [
-                *(run.label, run.settings.seed, *run.best_at(budgets).tolist()),
-                run.confirmed.objective if run.confirmed else None,
-            ]
-            for run in self.runs
-        ]
+        rows: list[list[Cell]] = []
+        for run in self.runs:
+            confirmed = run.confirmed.objective if run.confirmed else None
+            rows.append([run.label, run.settings.seed, *run.best_at(budgets).tolist(), confirmed])
         header = ["Method", "Seed", *(f"Best at {each}" for each in budgets), "At reference"]
         return Table("runs", "Every run.", header, rows, 6)
 

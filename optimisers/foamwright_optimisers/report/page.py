@@ -7,7 +7,7 @@ from html import escape
 
 import matplotlib
 
-from foamwright_optimisers.report.blocks import Plot, Section, Table
+from foamwright_optimisers.report.blocks import Block, Picture, Plot, Section, Table
 from foamwright_optimisers.report.tables import shown
 
 _STYLE = """
@@ -43,7 +43,7 @@ def page(title: str, chapters: Mapping[str, Sequence[Section]]) -> str:
     return "\n".join([*parts, "</html>\n"])
 
 
-def _block(block: str | Table | Plot) -> str:
+def _block(block: Block) -> str:
     if isinstance(block, str):
         return f"<p>{escape(block)}</p>"
     body = _table(block) if isinstance(block, Table) else _image(block)
@@ -57,9 +57,14 @@ def _table(table: Table) -> str:
     return f'<div class="rows" tabindex="0"><table>{body}</table></div>'
 
 
-def _image(plot: Plot) -> str:
+def _image(block: Plot | Picture) -> str:
+    kind, content = ("png", block.png) if isinstance(block, Picture) else ("svg+xml", _svg(block))
+    source = f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+    return f'<img alt="{escape(block.caption)}" src="{source}">'
+
+
+def _svg(plot: Plot) -> bytes:
     svg = io.BytesIO()
     with matplotlib.rc_context({"svg.hashsalt": "foamwright", "svg.fonttype": "none"}):
         plot.figure.savefig(svg, format="svg", metadata={"Date": None})
-    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
-    return f'<img alt="{escape(plot.caption)}" src="{source}">'
+    return svg.getvalue()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from foamwright.files.replacing import replacing
 from foamwright_optimisers.errors import OptimiserError
@@ -10,9 +11,13 @@ from foamwright_optimisers.report import iohanalyzer, plots
 from foamwright_optimisers.report.blocks import Section, Table
 from foamwright_optimisers.report.comparison import Comparison
 from foamwright_optimisers.report.page import page
+from foamwright_optimisers.report.pictures import pictures_of
 from foamwright_optimisers.report.tables import as_csv, as_latex
 from foamwright_optimisers.runs import Run
 from foamwright_optimisers.study.plan import Study, slug
+
+if TYPE_CHECKING:
+    from foamwright import Client
 
 
 def compare(runs: Sequence[Run]) -> list[Comparison]:
@@ -23,34 +28,32 @@ def compare(runs: Sequence[Run]) -> list[Comparison]:
     return [each for each in map(Comparison, by_problem.values()) if each.seeds]
 
 
-def write_report(study: Study, runs: Sequence[Run]) -> Path:
+def write_report(study: Study, runs: Sequence[Run], client: "Client | None" = None) -> Path:
     """Write `report.html`, `tables/` and `iohanalyzer.zip` in the study's results folder, and
-    return the first."""
+    return the first. `client` draws the best designs."""
     if not (comparisons := compare(runs)):
         raise OptimiserError(f"{study.results} has no finished runs to compare. Run the study.")
-    chapters = {each.problem["name"]: _sections(each, study) for each in comparisons}
-    (folder := study.results / "tables").mkdir(parents=True, exist_ok=True)
-    for name, sections in chapters.items():
-        for block in (block for section in sections for block in section.blocks):
-            if isinstance(block, Table):
-                stem = slug(f"{name}-{block.name}")
-                _write(folder / f"{stem}.csv", as_csv(block))
-                _write(folder / f"{stem}.tex", as_latex(block))
+    chapters = {each.problem["name"]: _sections(each, study, client) for each in comparisons}
+    _write_tables(study.results / "tables", chapters)
     with replacing(study.results / "iohanalyzer.zip") as file:
         iohanalyzer.write_zip(file, comparisons)
     _write(path := study.results / "report.html", page(study.title, chapters))
     return path
 
 
-def _sections(comparison: Comparison, study: Study) -> list[Section]:
-    sections = [Section("Convergence", [_protocol(comparison, study), plots.convergence(comparison)])]
+def _sections(comparison: Comparison, study: Study, client: "Client | None") -> list[Section]:
+    sections = [
+        Section("Convergence", [_protocol(comparison, study), plots.convergence(comparison)])
+    ]
     for budget in study.checkpoints:
         blocks = comparison.summary(budget), plots.boxes(comparison, budget)
         title = f"After {budget:,} {comparison.unit}"
         sections.append(Section(title, [*blocks, *comparison.tests(budget)]))
+    verdict, *design = comparison.best_design()
+    pictures = pictures_of(comparison.winner.best, study.results / "pictures", client)
     return [
         *sections,
-        Section("Best design", [*comparison.best_design(), *comparison.confirmations()]),
+        Section("Best design", [verdict, *pictures, *design, *comparison.confirmations()]),
         *feasibility_sections(comparison.runs, study.targets),
         Section("Runs", [comparison.costs(), comparison.every_run(study.checkpoints)]),
     ]
@@ -66,9 +69,31 @@ def _protocol(comparison: Comparison, study: Study) -> str:
         text += "The budget counts solver runs, failed ones too, but no design out of region."
     else:
         text += f"Every call counts, and methods see a failure as {settings.penalty:g}."
+        if (comparison.sign * (comparison.best_at(settings.budget) - settings.penalty) > 0).any():
+            text += " That beats the best design of some runs, so it drew them towards failures."
     if len(comparison.runs) < (wanted := len(study.methods) * len(study.seeds)):
         text += f" The study is unfinished: this compares {len(comparison.runs)} of {wanted} runs."
     return text
+
+
+def _write_tables(folder: Path, chapters: dict[str, list[Section]]) -> None:
+    """An earlier report's tables go, lest they pass for this one's. Nobody else's files do."""
+    texts = {
+        f"{slug(f'{name}-{block.name}')}.{suffix}": as_text(block)
+        for name, sections in chapters.items()
+        for section in sections
+        for block in section.blocks
+        if isinstance(block, Table)
+        for suffix, as_text in [("csv", as_csv), ("tex", as_latex)]
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    listing = folder / ".written"
+    stale = set(listing.read_text("utf-8").split() if listing.exists() else ()) - texts.keys()
+    for path in folder.iterdir():
+        if path.name in stale:
+            path.unlink()
+    for name, text in [(listing.name, "\n".join(texts)), *texts.items()]:
+        _write(folder / name, text)
 
 
 def _write(path: Path, text: str) -> None:

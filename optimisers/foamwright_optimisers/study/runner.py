@@ -3,7 +3,6 @@
 import contextlib
 import multiprocessing
 import os
-import sys
 from collections.abc import Callable, Iterator, MutableSequence
 from concurrent.futures import FIRST_EXCEPTION, wait
 from concurrent.futures.process import BrokenProcessPool
@@ -11,9 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from foamwright.errors import EvaluationFailed
-from foamwright_optimisers.driver import check, drive, stored_run
+from foamwright_optimisers.driver import drive, method_for, stored_run
 from foamwright_optimisers.errors import OptimiserError, SettingError
-from foamwright_optimisers.run_file import read_run
+from foamwright_optimisers.locks import lock
+from foamwright_optimisers.run_file import begun_run
 from foamwright_optimisers.runs import Run
 from foamwright_optimisers.service_target import ServiceTarget, find_target
 from foamwright_optimisers.study.plan import Job, Study
@@ -42,7 +42,7 @@ def run_study(
         targets = {name: find_target(name, client) for name in study.problems}
         for target in targets.values():
             for settings in study.methods.values():
-                check(target, settings)
+                method_for(target, settings)
         every = study.jobs()
         stored = (stored_run(targets[job.problem], job.settings, job.path) for job in every)
         work = [
@@ -72,7 +72,7 @@ def finished_runs(study: Study) -> list[Run]:
     """The study's runs that are on disk, finished, and made with its present settings."""
     runs = []
     for job in study.jobs():
-        if job.path.exists() and (run := read_run(job.path)).finished:
+        if (run := begun_run(job.path)) and run.finished:
             if run.settings != job.settings:
                 raise SettingError(f"{job.path} was made with other settings than the study's.")
             run.label = job.label
@@ -139,14 +139,7 @@ def _in_process(index: int, job: Job, client: "Client | None") -> str | None:
 @contextlib.contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / ".lock").open("w") as file:
-        if sys.platform != "win32":
-            import fcntl
-
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise SettingError(
-                    f"Another study is running in {folder}. Wait for it, or stop it."
-                ) from None
+    with (folder / ".lock").open("wb") as file:
+        if not lock(file):
+            raise SettingError(f"Another study is running in {folder}. Wait for it, or stop it.")
         yield

@@ -20,12 +20,12 @@ class Kriging:
     def __init__(self, points: Floats, theta: float) -> None:
         self.points, self.theta = points, theta
         nugget = (10 + len(points)) * np.finfo(float).eps * np.eye(len(points))
-        self._factor: Floats = cholesky(self._correlation(points) + nugget, lower=True)
+        self._factor: Floats = np.asarray(cholesky(self._correlation(points) + nugget, lower=True))
 
     def add(self, x: Floats) -> None:
         row = self._whiten(self._correlation(x[None])[:, 0])
         self._factor = np.pad(self._factor, (0, 1))
-        self._factor[-1] = np.append(row, np.sqrt(max(1 - row @ row, 0) + 1e-10))
+        self._factor[-1] = np.append(row, np.sqrt(max(1 - float(row @ row), 0) + 1e-10))
         self.points = np.vstack([self.points, x])
 
     def log_likelihood(self, values: Floats) -> float:
@@ -53,7 +53,7 @@ class Kriging:
         return mean, max(residuals @ residuals / len(values), 1e-300), ones, residuals
 
     def _correlation(self, xs: Floats) -> Floats:
-        return np.exp(-self.theta * cdist(self.points, xs, "sqeuclidean"))
+        return np.asarray(np.exp(-self.theta * cdist(self.points, xs, "sqeuclidean")))
 
     def _whiten(self, columns: Floats) -> Floats:
         return np.asarray(solve_triangular(self._factor, columns, lower=True, check_finite=False))

@@ -32,7 +32,7 @@ class Rbf:
         n, d = points.shape
         self.points, self.kernel = points, kernel
         self.box = points.min(axis=0), points.max(axis=0)
-        distances = cdist(points, points) if distances is None else distances
+        distances = np.asarray(cdist(points, points) if distances is None else distances, float)
         self._spread = (float(distances.max()) or 1.0) / (n * d) ** (1 / d)
         # Squared distances come from one matrix product, which loses digits far from the origin.
         # They matter most near the best point, so that is the origin.
@@ -55,7 +55,7 @@ class Rbf:
             self._weights, self._slope, self._constant = solution[:n], solution[n:-1], solution[-1]
 
     def __call__(self, xs: Floats) -> Floats:
-        return predict([self], xs)[0]
+        return np.asarray(predict([self], xs)[0])
 
     def with_gradient(self, x: Floats) -> tuple[float, Floats]:
         """The value and the gradient at one point."""
@@ -82,7 +82,7 @@ class Rbf:
             )
             for each in (extra, xs)
         )
-        system = self._bordered(cdist(self.points, self.points) ** 3)
+        system = self._bordered(np.asarray(cdist(self.points, self.points) ** 3))
         solved = _solve(system, columns.T, singular=n <= d).T
         pivots = -np.einsum("ij,ij->i", columns, solved)
         gains = np.divide(values - self(extra), pivots, np.zeros(len(extra)), where=pivots != 0)
@@ -92,10 +92,12 @@ class Rbf:
         """The kernel, of squared distances."""
         if self.kernel == "cubic":
             phi = np.sqrt(squares)
-            return np.multiply(phi, squares, out=phi)
+            phi *= squares
+            return phi
         if self.kernel == "gaussian":
             phi = squares * -((0.8326 / self._spread) ** 2)
-            return np.exp(phi, out=phi)
+            np.exp(phi, out=phi)
+            return phi
         phi = squares + (1.0 if self.kernel == "multiquadric" else self._spread**2)
         np.sqrt(phi, out=phi)
         return phi if self.kernel == "multiquadric" else np.divide(1.0, phi, out=phi)

@@ -75,7 +75,9 @@ def command(
     from dataclasses import replace
 
     from foamwright import Progress
-    from foamwright_optimisers import ServiceTarget, Settings, drive, read_run
+    from foamwright_optimisers import ServiceTarget, Settings, drive
+    from foamwright_optimisers.registry import method_class
+    from foamwright_optimisers.run_file import begun_run
     from foamwright_optimisers.service_target import find_target, slots
     from foamwright_service.cli.display import progress_bar
 
@@ -88,11 +90,12 @@ def command(
         coarse_cost=coarse_cost,
         confirm=confirm,
     )
+    has_generations = method_class(method).generational
     with client_for([name], url, token, workers, data_dir, problems) as client:
         target = find_target(name, client, tag)
-        if batch is None and save and save.exists():
-            batch = read_run(save).settings.batch
-        elif batch is None and isinstance(target, ServiceTarget):
+        if batch is None and save and (begun := begun_run(save)):
+            batch = begun.settings.batch
+        elif batch is None and isinstance(target, ServiceTarget) and not has_generations:
             batch = min(workers or slots(target.client), budget // _LEAST_BATCHES)
         with progress_bar(f"Optimising {name}") as report:
             run = drive(

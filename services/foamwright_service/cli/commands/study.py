@@ -1,12 +1,18 @@
+import contextlib
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from foamwright.errors import require_extra
 from foamwright_service.cli import options
 from foamwright_service.cli.commands.optimise import client_for
+
+if TYPE_CHECKING:
+    from foamwright import Client
+    from foamwright_optimisers import Run
+    from foamwright_optimisers.study import Study
 
 # Each run is a process of about 100 MB.
 _MOST_JOBS_BY_DEFAULT = 64
@@ -37,32 +43,46 @@ def command(
 ) -> None:
     """Compare methods over seeds and problems, and write a report. Start it again to resume."""
     require_extra("optimise", "This command", "scipy", "sklearn", "threadpoolctl", "matplotlib")
-    from foamwright import Progress
-    from foamwright_optimisers.service_target import slots
-    from foamwright_optimisers.study import finished_runs, load_study, run_study
-    from foamwright_service.cli.display import progress_bar
+    from foamwright_optimisers.study import finished_runs, load_study
 
     study = load_study(file, results)
-    if report_only:
-        runs = finished_runs(study)
-    else:
-        with (
-            client_for(study.problems, url, token, workers, data_dir, problems) as client,
-            progress_bar(study.title) as report,
-        ):
-            # Half as many again as the workers, since a run leaves its worker idle while it thinks.
-            busy = (3 * (workers or slots(client)) + 1) // 2 if client else os.cpu_count() or 1
-            runs = run_study(
-                study,
-                client,
-                jobs=jobs or min(busy, _MOST_JOBS_BY_DEFAULT),
-                on_progress=lambda spent, total: report(Progress(spent, total)),
-            )
+    # A report alone needs no server, but one that is named can draw the best design.
+    is_alone = report_only and not (url or os.getenv("FOAMWRIGHT_URL"))
+    with (
+        contextlib.nullcontext()
+        if is_alone
+        else client_for(study.problems, url, token, workers, data_dir, problems)
+    ) as client:
+        runs = finished_runs(study) if report_only else _run(study, client, jobs, workers)
+        _report(study, runs, client)
 
+
+def _run(
+    study: "Study", client: "Client | None", jobs: int | None, workers: int | None
+) -> "list[Run]":
+    from foamwright import Progress
+    from foamwright_optimisers.service_target import slots
+    from foamwright_optimisers.study import run_study
+    from foamwright_service.cli.display import progress_bar
+
+    if jobs is None:
+        # Half as many again as the workers, since a run leaves its worker idle while it thinks.
+        busy = (3 * (workers or slots(client)) + 1) // 2 if client else workers or os.cpu_count()
+        jobs = min(busy or 1, _MOST_JOBS_BY_DEFAULT)
+    with progress_bar(study.title) as report:
+        return run_study(
+            study,
+            client,
+            jobs=jobs,
+            on_progress=lambda spent, total: report(Progress(spent, total)),
+        )
+
+
+def _report(study: "Study", runs: "list[Run]", client: "Client | None") -> None:
     from foamwright_optimisers.report.tables import as_text
     from foamwright_optimisers.report.writer import compare, write_report
 
-    path = write_report(study, runs)
+    path = write_report(study, runs, client)
     for comparison in compare(runs):
         table = comparison.summary(study.checkpoints[-1])
         print(f"{comparison.problem['name']}: {as_text(table)}\n")
