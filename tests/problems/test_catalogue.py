@@ -98,3 +98,13 @@ def test_toml_as_windows_saves_it_is_the_same_problem(tmp_path):
     expected = load_problem(toml.parent).spec
     toml.write_text(toml.read_text(), "utf-8-sig", newline="\r\n")
     assert load_problem(toml.parent).spec == expected
+
+
+@pytest.mark.parametrize(
+    ("typed", "named"), [("\xa0", "no-break space"), ("“", "left double quotation mark")]
+)
+def test_a_look_alike_character_is_named(tmp_path, typed, named):
+    folder = problems.channel(tmp_path)
+    edit(folder / "problem.toml", 'case = "', f"case = {typed}")
+    with pytest.raises(ProblemError, match=f"line 3: .*Retype the {named}"):
+        load_problem(folder)

@@ -9,9 +9,12 @@ from foamwright.variables import Variable
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _PERHAPS_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+# Thousands that cannot be decimals: set apart by a space, more than once, or before a decimal mark.
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'’\s])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 _WITH_UNIT = re.compile(r"(\S+?) ?(?:[(\[](.*)[)\]]|/ ?(.+))")
 _TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "\ufeff": None, "\u200b": None, "\x1a": None, "\0": None}
+    | {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789+-."}  # full-width forms
 )
 
 
@@ -35,6 +38,11 @@ def is_number(text: str) -> bool:
     return _NUMBER.fullmatch(text) is not None
 
 
+def _ungrouped(cell: str) -> str:
+    grouped = _GROUPED.fullmatch(cell)
+    return cell.replace(grouped[1], "") if grouped else cell
+
+
 class Numbers:
     """Reads the cells of one file, which together show whether 1,234 is over a thousand.
 
@@ -55,7 +63,9 @@ class Numbers:
         """A number if the cell holds one. Anything else is left for the check of the design."""
         if not isinstance(cell, str):
             return cell
-        if not is_number(cell) or (variable.options and variable.option_number(cell) is not None):
+        if variable.options and variable.option_number(cell) is not None:
+            return cell
+        if not is_number(cell) and not is_number(cell := _ungrouped(cell)):
             return cell
         if _PERHAPS_THOUSANDS.fullmatch(cell) and self._decimal_marks != {mark := cell[-4]}:
             whole = cell.replace(mark, "")

@@ -6,6 +6,7 @@
 130  Ctrl-C
 """
 
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -19,11 +20,23 @@ from foamwright_service.errors import DesignError, Fault, ProblemError
 if TYPE_CHECKING:
     import typer
 
-_FIRST = ["setup", "problems", "evaluate", "export", "artefacts", "optimise", "study", "serve"]
+_FIRST = [
+    "setup",
+    "problems",
+    "evaluate",
+    "export",
+    "artefacts",
+    "picture",
+    "optimise",
+    "study",
+    "serve",
+]
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal without ζ must not end a run.
+        sys.stdout.reconfigure(errors="replace")
     try:
         require_extra("server", "The foamwright command", "typer", "rich")
         application(arguments[0] if arguments else None)(list(arguments), prog_name="foamwright")

@@ -3,6 +3,7 @@
 import difflib
 import re
 import tomllib
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -47,8 +48,7 @@ class TomlFile:
         except RecursionError:
             raise ProblemError("nested too deeply.", FILE_NAME) from None
         except tomllib.TOMLDecodeError as error:
-            at = re.search(r"at line (\d+)", str(error))
-            raise ProblemError(f"not TOML: {error}.", FILE_NAME, at and int(at[1])) from None
+            raise _syntax_error(str(error), self.text) from None
         self.spec = self._validated(spec.Spec, {"name": default_name, **table})
         shared = {key: table[key] for key in spec.Recipe.model_fields if key in table}
         self.recipes: dict[str, spec.Recipe] = {
@@ -91,6 +91,15 @@ class TomlFile:
             ):
                 found = match.start()
         return None if found is None else code.count("\n", 0, found) + 1
+
+
+def _syntax_error(said: str, text: str) -> ProblemError:
+    """Names a look-alike, such as a curly quotation mark from a word processor."""
+    if not (at := re.search(r"at line (\d+), column (\d+)", said)):
+        return ProblemError(f"not TOML: {said}.", FILE_NAME)
+    found = text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :][:1]
+    hint = "" if found.isascii() else f" Retype the {unicodedata.name(found, found).lower()} there."
+    return ProblemError(f"not TOML: {said}.{hint}", FILE_NAME, int(at[1]))
 
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
