@@ -3,7 +3,6 @@
 import csv
 import io
 import subprocess
-import tarfile
 
 import pytest
 
@@ -129,8 +128,9 @@ def test_artefacts_hold_the_history_and_a_case_that_runs_by_hand(channel, tmp_pa
     assert len(rows) == outcome.iterations
     assert float(rows[-1]["residual_p"]) < 1e-3 * float(rows[0]["residual_p"])
 
-    with tarfile.open(fileobj=io.BytesIO(artefact(outcome, "case.tar.gz", tmp_path))) as tar:
-        tar.extractall(tmp_path / "by_hand", filter="data")
+    (tmp_path / "by_hand").mkdir()
+    archive = artefact(outcome, "case.tar.gz", tmp_path)
+    subprocess.run(["tar", "xz"], input=archive, cwd=tmp_path / "by_hand", check=True)
     case = tmp_path / "by_hand/case"
     assert (case / "case.foam").exists()
     assert len(list(case.glob("[1-9]*/U"))) == 1

@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 import zstandard
 
@@ -118,9 +119,8 @@ def freeze(files: dict[str, Path]) -> Path:
 
     def copy(target: Path) -> None:
         for name, path in files.items():
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, target / name)
-            (target / name).chmod(0o755 if is_executable(path) else 0o644)
+            with path.open("rb") as content:
+                _write(content, target / name, is_executable(path))
 
     return find(fingerprint(files)) or _shelve(copy)
 
@@ -142,7 +142,13 @@ def unpack(bundle: bytes, expected: str) -> Path:
             zstandard.open(io.BytesIO(bundle), "rb") as stream,
             tarfile.open(fileobj=stream, mode="r|") as tar,
         ):
-            tar.extractall(target, filter="data")
+            # By hand, since `extractall` has no safe filter before Python 3.11.4.
+            for member in tar:
+                path = target / member.name
+                content = tar.extractfile(member) if member.isfile() else None
+                if not (content and path.resolve().is_relative_to(target.resolve())):
+                    raise tarfile.TarError(f"{member.name} is not a file of the problem")
+                _write(content, path, bool(member.mode & 0o100))
 
     try:
         snapshot = _shelve(extract)
@@ -151,6 +157,13 @@ def unpack(bundle: bytes, expected: str) -> Path:
     if snapshot.name != expected:
         raise Fault(f"The files of problem {expected} arrived with fingerprint {snapshot.name}.")
     return snapshot
+
+
+def _write(content: IO[bytes], path: Path, executable: bool) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        shutil.copyfileobj(content, file)
+    path.chmod(0o755 if executable else 0o644)
 
 
 def _shelf() -> Path:
