@@ -37,6 +37,17 @@ class Comparison:
         table = np.array([[r.best_at(budgets) for r in each] for each in self.by_label.values()])
         return table.swapaxes(0, 1)
 
+    def headline(self) -> str:
+        values = self.best_at(budget := self.settings.budget)
+        if np.isinf(values).all():
+            return "No run found a feasible design."
+        mean_ranks = friedman(self.sign * values)[0]
+        leaders = " and ".join(
+            f"{self.labels[index]} (median {np.median(values[:, index]):.4g})"
+            for index in np.flatnonzero(mean_ranks == mean_ranks.min())
+        )
+        return f"Best ranked after {budget:,} {self.unit}: {leaders}."
+
     def summary(self, budget: int) -> Table:
         values = self.best_at(budget)
         mean_ranks = friedman(self.sign * values)[0].tolist()

@@ -13,6 +13,7 @@ from foamwright_optimisers.report.tables import shown
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c2330; background: #fff;
        max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
+h1, h2, p, figcaption { overflow-wrap: anywhere }
 h2 { border-bottom: 2px solid #1c2330; margin-top: 3rem }
 figure { margin: 1.5rem 0 }
 figcaption { color: #4a5568; margin-bottom: .4rem }

@@ -66,7 +66,11 @@ def _shown(cell: Cell, digits: int) -> str:
         return "–" if cell is None else str(cell)
     if not math.isfinite(cell):
         return "–" if math.isnan(cell) else "∞" if cell > 0 else "-∞"
-    return repr(float(cell)) if digits >= 17 else f"{cell:.{digits}g}"
+    if digits >= 17:
+        return repr(float(cell))
+    if cell == 0 or 10 ** (digits - 1) <= abs(cell) < 1e7:
+        return f"{cell + 0.0:.0f}"
+    return f"{cell:#.{digits}g}".removesuffix(".")  # with trailing zeros, so columns line up
 
 
 def _inert(cell: Cell) -> Cell:

@@ -42,9 +42,8 @@ def write_report(study: Study, runs: Sequence[Run], client: "Client | None" = No
 
 
 def _sections(comparison: Comparison, study: Study, client: "Client | None") -> list[Section]:
-    sections = [
-        Section("Convergence", [_protocol(comparison, study), plots.convergence(comparison)])
-    ]
+    opening = _protocol(comparison, study), comparison.headline(), plots.convergence(comparison)
+    sections = [Section("Overview", opening)]
     for budget in study.checkpoints:
         blocks = comparison.summary(budget), plots.boxes(comparison, budget)
         title = f"After {budget:,} {comparison.unit}"
@@ -61,9 +60,10 @@ def _sections(comparison: Comparison, study: Study, client: "Client | None") -> 
 
 def _protocol(comparison: Comparison, study: Study) -> str:
     problem, settings = comparison.problem, comparison.settings
+    fidelity = f", at the {settings.fidelity} fidelity" if len(problem["fidelities"]) > 1 else ""
     text = (
         f"The aim is to {problem['sense']} {problem['objective']}, over "
-        f"{len(problem['variables'])} variables, at the {settings.fidelity} fidelity. "
+        f"{len(problem['variables'])} variables{fidelity}. "
     )
     if settings.count == "runs":
         text += "The budget counts solver runs, failed ones too, but no design out of region."

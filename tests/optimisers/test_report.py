@@ -1,0 +1,161 @@
+"""A study's report: its figures, its files, and its page in a real browser."""
+
+import base64
+import csv
+import json
+import shutil
+import statistics
+import zipfile
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from foamwright_optimisers import FunctionTarget, Record, Run, Settings, Space, read_run
+from foamwright_optimisers.report.blocks import Table
+from foamwright_optimisers.report.tables import as_csv, as_latex, shown
+from foamwright_optimisers.report.writer import write_report
+from foamwright_optimisers.study import Study
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+NASTY = r'<img src=x onerror="document.title=1"> $\frac{$ & 50%_'
+
+
+def made_up(folder, values, sense="minimise", name="bowl", **settings):
+    """A study whose `values[label][seed]` are the objectives of a run, in order."""
+    problem = FunctionTarget(name, sum, Space([0], [9]), sense).description | {"objective": name}
+    first = next(iter(values.values()))
+    runs, methods = [], {}
+    for label, by_seed in values.items():
+        method = "random" if label == "RS" else "de"
+        methods[label] = Settings(method=method, budget=len(first[0]), **settings)
+        for seed, objectives in enumerate(by_seed):
+            records = [
+                Record(
+                    design=[float(index)],
+                    objective=value,
+                    reason="diverged" if value is None else "converged",
+                    fidelity="standard",
+                    cost=1.0,
+                )
+                for index, value in enumerate(objectives)
+            ]
+            each = replace(methods[label], seed=seed)
+            runs.append(Run(problem=problem, settings=each, label=label, records=records))
+    seeds = list(range(len(first)))
+    return Study(name, folder, [name], methods, seeds, [len(first[0])], []), runs
+
+
+def table(folder, name):
+    with (folder / "tables" / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+        return {row[0]: row[1:] for row in csv.reader(file)}
+
+
+@pytest.mark.parametrize(("sense", "sign"), [("minimise", 1), ("maximise", -1)])
+def test_the_tables_hold_what_was_worked_out_by_hand(tmp_path, sense, sign):
+    finals = {"RS": [9.0] * 7, "A": [1.0, 2, 3, 4, 5, 6, 7], "B": [2.0, 4, 6, 7, 8, 8.5, 7.25]}
+    values = {k: [[sign * 20.0, sign * float(x), None] for x in xs] for k, xs in finals.items()}
+    text = write_report(*made_up(tmp_path, values, sense)).read_text("utf-8")
+    summary, a = table(tmp_path, "bowl-summary-3"), [sign * x for x in finals["A"]]
+    expected = [min(a), sign * 4, sign * 4, max(a), statistics.stdev(a), 1]
+    assert list(map(float, summary["A"])) == pytest.approx(expected)
+    assert (summary["B"][-1], summary["RS"][-1]) == ("2.0", "3.0")
+    # A beats B on all seven seeds, and random search takes no part.
+    tests = table(tmp_path, "bowl-wilcoxon-3")
+    assert (list(tests), tests["B"]) == (["Method", "B"], [str(2 / 2**7)] * 2 + ["yes"])
+    assert f"Best ranked after 3 solver runs: A (median {sign * 4})." in text
+    assert f"A, seed 0: bowl = {sign}." in text
+    assert table(tmp_path, "bowl-best-design")["x1"] == ["1.0"]
+
+
+@pytest.mark.parametrize(
+    ("values", "settings", "sentence"),
+    [
+        ({"A": [[None, None]] * 2, "B": [[None, None]] * 2}, {}, "No run found a feasible"),
+        ({"A": [[None], [0.0]], "B": [[3.0], [0.0]]}, {}, "counts as infinitely bad"),
+        ({"A": [[2.0]]}, {"count": "calls"}, "drew them towards failures"),
+        ({"A": [[2.0], [1.0]], "B": [[3.0]]}, {}, "unfinished: this compares 2 of 4 runs"),
+        ({"A": [[2.0]] * 5, "B": [[3.0]] * 5}, {}, "5 seeds are too few"),
+    ],
+)
+def test_an_awkward_study_is_reported_with_a_warning(tmp_path, values, settings, sentence):
+    text = write_report(*made_up(tmp_path, values, **settings)).read_text("utf-8")
+    assert sentence in text
+    assert ">nan<" not in text
+
+
+def test_a_new_report_removes_the_old_ones_tables_and_no_others(tmp_path):
+    study, runs = made_up(tmp_path, {"A": [[3.0, 2.0]]})
+    write_report(replace(study, checkpoints=[1, 2]), runs)
+    assert table(tmp_path, "bowl-summary-1")["A"][0] == "3.0"
+    (mine := tmp_path / "tables/bowl-mine.csv").touch()
+    write_report(study, runs)
+    assert mine.exists()
+    assert not list(tmp_path.glob("tables/*summary-1*"))
+
+
+def test_iohanalyzers_files_hold_each_runs_first_improving_and_last_evaluations(tmp_path):
+    write_report(*made_up(tmp_path, {"A b": [[5.0, 6.0, 2.0, None], [4.0, 3.0, 3.0, 1.0]]}))
+    with zipfile.ZipFile(tmp_path / "iohanalyzer.zip") as archive:
+        index = json.loads(archive.read("a-b/IOHprofiler_f1_bowl.json"))
+        [scenario] = index["scenarios"]
+        data = archive.read(f"a-b/{scenario['path']}").decode()
+    assert data.split("evaluations raw_y\n") == [
+        "",
+        "1 5.0\n3 2.0\n4 2.0\n",
+        "1 4.0\n2 3.0\n4 1.0\n",
+    ]
+    assert scenario["runs"][0] == {
+        "instance": 1,
+        "evals": 4,
+        "best": {"evals": 3, "y": 2, "x": [2]},
+    }
+
+
+def test_text_stays_text_in_a_spreadsheet_and_in_latex():
+    cells = Table("t", "50% of a_b", ["=cmd()", "x"], [["[1] \\input{a} & $", -1.5]])
+    assert as_csv(cells).splitlines() == ["'=cmd(),x", "[1] \\input{a} & $,-1.5"]
+    assert r"\caption{50\% of a\_b}" in as_latex(cells)
+    assert r"{[}1{]} \textbackslash{}input\{a\} \& \$ & -1.500 \\" in as_latex(cells)
+
+
+def test_numbers_are_shown_to_a_fixed_number_of_digits():
+    row = [0.083, 3.0, 999.96, 12345.6, 1e-12, -0.0, 7, None]
+    expected = ["0.08300", "3.000", "1000", "12346", "1.000e-12", "0", "7", "–"]
+    assert shown(Table("t", "", [], [row])) == [expected]
+
+
+def test_in_a_browser_the_page_stands_alone_and_shows_names_as_text(tmp_path):
+    values = {f"A {NASTY}": [[3.0, 1.0], [2.0, 2.0]], "B": [[4.0, 3.0], [5.0, None]]}
+    path = write_report(*made_up(tmp_path, values, name=NASTY))
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        page, asked = browser.new_page(viewport={"width": 400, "height": 800}), []
+        page.on("request", lambda request: asked.append(request.url))
+        page.goto(path.as_uri())
+        assert page.title() == page.inner_text("h2") == NASTY
+        assert page.locator("td").first.inner_text() == f"A {NASTY}"
+        widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+        assert [width > 0 for width in widths] == [True, True]
+        assert page.evaluate("document.documentElement.scrollWidth") == 400
+    assert [url for url in asked if not url.startswith("data:")] == [path.as_uri()]
+
+
+def test_the_command_shows_the_best_design_and_keeps_its_picture(command, tmp_path, client):
+    text = 'problems = "pitzdaily"\nmethods = "random"\nseeds = 1\nbudget = 8\ncount = "calls"\n'
+    (tmp_path / "s.toml").write_text(f'{text}fidelity = "coarse"\nconfirm = false\n')
+    assert "no finished runs" in command("study", "s.toml", "--report-only", status=1).err
+    printed = command("study", "s.toml", "--url", client.url).out
+    run = read_run("s-results/runs/pitzdaily/rs.0.jsonl")
+    solved = [record for record in run.records if record.reason != "out_of_region"]
+    assert len(client.evaluations(tag="RS seed 0")) == len(solved) < len(run.records) == 8
+    assert f"{run.best.objective:#.4g}" in printed
+
+    report = tmp_path / "s-results/report.html"
+    page = report.read_text("utf-8")
+    assert base64.b64encode(client.picture(run.best.id).png).decode() in page
+    report.unlink()
+    assert command("study", "s.toml", "--report-only").out == printed
+    assert report.read_text("utf-8") == page
