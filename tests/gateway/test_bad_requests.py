@@ -43,7 +43,7 @@ BAD = {
     "empty": ("", 400, "cannot be read"),
     "list": ("[[1, 2]]", 422, "The body is [[1, 2]]."),
     "problem": (request().replace("quick", "../quick"), 404, "Choose from:"),
-    "queue": (request(json.dumps([[n / 99, 3] for n in range(51)])), 429, "limit of 50"),
+    "queue": (request(json.dumps([[n / 99, 3] for n in range(51)])), 413, "limit of 50"),
 }
 
 
@@ -57,6 +57,15 @@ def test_bad_body(gateway, name):
     assert words in reply.json()["detail"]
     assert len(reply.content) < 1000
     assert [each["id"] for each in gateway.search(limit=1)] == before
+
+
+def test_a_full_queue_says_when_to_try_again(shared, gateway):
+    gateway.submit("gate", shared.gate.designs(50), key="filling")
+    reply = gateway.http.post(
+        "/v1/evaluations", json={"problem": "gate", "designs": shared.gate.designs(3)}
+    )
+    assert gateway.http.delete("/v1/batches/filling").json() == {"cancelled": 50}
+    assert (reply.status_code, reply.headers["retry-after"]) == (429, "5")
 
 
 def test_a_bad_design_is_located(gateway):

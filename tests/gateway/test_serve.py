@@ -111,11 +111,11 @@ def test_metrics_and_logs_tell_what_happened(gateway):
 
 
 def test_the_manuals_examples_run(gateway):
-    blocks = re.findall(r"```(python|sh)\n(.*?)```", MANUAL, re.DOTALL)
+    blocks = re.findall(r"```(py|sh)\n(.*?)```", MANUAL, re.DOTALL)
     assert len(blocks) >= 3
     for language, code in blocks:
         code = code.replace("http://localhost:8000", gateway.url)
-        if language == "python":
+        if language == "py":
             exec(code, names := {})
             assert names["feasible"] == 1
         else:
@@ -127,6 +127,5 @@ def test_the_manual_names_every_setting_and_route(gateway):
     for name in Settings.model_fields | WorkerSettings.model_fields:
         assert f"`{name.upper()}`" in MANUAL
     paths = gateway.http.get("/openapi.json").json()["paths"]
-    for path in ("/v1/problems", "/v1/evaluations", "/v1/batches/{key}", "/v1/workers", "/metrics"):
-        assert path in paths
-        assert path in MANUAL
+    assert "/v1/evaluations" in paths
+    assert [path for path in paths if f"{path}`" not in MANUAL] == []

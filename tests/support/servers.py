@@ -4,8 +4,8 @@
         site.gateway.http.get("/v1/workers")
         site.redis.kill(); site.redis.start()           # any of them, on the same port
 
-Redis and PostgreSQL are fetched from conda-forge on first use. All listen on loopback, unless
-given another `host`, and none outlives the process that started it, however that ends.
+Redis, PostgreSQL and Compose are fetched from conda-forge on first use. All listen on loopback,
+unless given another `host`, and none outlives the process that started it, however that ends.
 """
 
 import contextlib
@@ -29,6 +29,7 @@ import psutil
 from foamwright_service.foam import conda
 from tests.support.processes import until
 
+ROOT = Path(__file__).parents[2]
 LOCK = Path(__file__).with_name("servers.lock")
 FOAMWRIGHT = [sys.executable, "-m", "foamwright_service.cli"]
 
@@ -40,6 +41,13 @@ def programs():
         return conda.install(LOCK) / "bin"
     with mock.patch.dict(os.environ, FOAMWRIGHT_CACHE_DIR="/var/cache/foamwright"):
         return conda.install(LOCK) / "bin"
+
+
+def compose_config(*overrides, **settings):
+    """What `docker compose config` makes of docker-compose.yml, which needs no engine."""
+    files = [f"--file={ROOT / name}" for name in ("docker-compose.yml", *overrides)]
+    command = [programs() / "docker-compose", *files, "config", "--format=json"]
+    return json.loads(subprocess.check_output(command, env=environment(**settings)))
 
 
 def free_port(host="127.0.0.1"):
@@ -197,13 +205,15 @@ class Worker(Process):
 class Redis(Process):
     """It keeps nothing on disk, so a restart also empties it."""
 
-    def __init__(self, folder, host="127.0.0.1"):
+    def __init__(self, folder, host="127.0.0.1", options=()):
         super().__init__(folder)
+        self._options = dict(options)
         self.host, self.port, self._password = host, free_port(host), secrets.token_hex(8)
         self.url = f"redis://:{self._password}@{host}:{self.port}/0"
 
     def start(self):
         options = {"bind": self.host, "port": self.port, "requirepass": self._password, "save": ""}
+        options |= self._options
         words = [str(word) for name, value in options.items() for word in (f"--{name}", value)]
         self.spawn([programs() / "redis-server", *words], cwd=self.folder)
         self.wait_for(self._answers)
@@ -226,9 +236,10 @@ class Postgres(Process):
 
     stop_signal = signal.SIGINT
 
-    def __init__(self, folder, host="127.0.0.1", durable=False):
+    def __init__(self, folder, host="127.0.0.1", durable=False, port=None, password=None):
         super().__init__(folder)
-        self.host, self.port, self._password = host, free_port(host), secrets.token_hex(8)
+        self.host, self.port = host, port or free_port(host)
+        self._password = password or secrets.token_hex(8)
         self.url = f"postgresql://foamwright:{self._password}@{host}:{self.port}/postgres"
         self._durable, self._home = durable, None
 
@@ -253,10 +264,10 @@ class Postgres(Process):
         until(lambda: not any(map(is_alive, family)))
         return status
 
-    def new_database(self):
+    def new_database(self, name=None):
         import psycopg
 
-        name = f"test_{secrets.token_hex(4)}"
+        name = name or f"test_{secrets.token_hex(4)}"
         with psycopg.connect(self.url, autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return f"{self.url.rpartition('/')[0]}/{name}"

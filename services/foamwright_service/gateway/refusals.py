@@ -12,7 +12,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from foamwright_service.errors import DesignError, Fault, ProblemError
-from foamwright_service.store.errors import BatchConflict, QueueFull, StoreUnavailable
+from foamwright_service.store.errors import (
+    BatchConflict,
+    BatchTooLarge,
+    QueueFull,
+    StoreUnavailable,
+)
 
 MEDIA_TYPE = "application/problem+json"
 _HEADERS = {
@@ -24,6 +29,7 @@ _KINDS: dict[type[Exception], tuple[int, str]] = {
     BatchConflict: (409, "batch_conflict"),
     ProblemError: (409, "broken_problem"),
     Fault: (409, "broken_problem"),
+    BatchTooLarge: (413, "too_large"),
     QueueFull: (429, "queue_full"),
     StoreUnavailable: (503, "store_unavailable"),
     ClientDisconnect: (400, "incomplete_request"),

@@ -9,5 +9,9 @@ class QueueFull(Exception):
     pass
 
 
+class BatchTooLarge(Exception):
+    """Not even an empty queue would hold it, so trying again is no use."""
+
+
 class BatchConflict(Exception):
     """The batch's key was used for another request, or was cancelled before it arrived."""

@@ -10,7 +10,7 @@ import orjson
 import sqlalchemy as sa
 
 from foamwright_service.store.database import Database
-from foamwright_service.store.errors import BatchConflict, QueueFull
+from foamwright_service.store.errors import BatchConflict, BatchTooLarge, QueueFull
 from foamwright_service.store.evaluations import Record, in_batch
 from foamwright_service.store.tables import batches, evaluations, solves, versions
 
@@ -129,12 +129,7 @@ def _insert(connection: sa.Connection, request: Submission, pool: str, max_queue
             }
         )
     if added := sum(solve["state"] == "queued" for solve in new_solves):
-        queued = connection.execute(_QUEUED).scalar_one()
-        if queued + added > max_queue:
-            raise QueueFull(
-                f"The queue holds {queued:,} designs, and {added:,} more would pass its limit of "
-                f"{max_queue:,}. Send fewer, or try again when some have finished."
-            )
+        _check_room(connection, added, max_queue)
     batch = [{"key": request.batch, "digest": request.digest}]
     changes = zip(
         (*_INSERTS, _BRING_FORWARD), (batch, new_solves, new_evaluations, shared), strict=True
@@ -142,6 +137,19 @@ def _insert(connection: sa.Connection, request: Submission, pool: str, max_queue
     for statement, rows in changes:
         if rows:
             connection.execute(statement, rows)
+
+
+def _check_room(connection: sa.Connection, added: int, max_queue: int) -> None:
+    if added > max_queue:
+        raise BatchTooLarge(
+            f"{added:,} new designs pass the queue's limit of {max_queue:,}. Send fewer at once, "
+            "or raise the server's FOAMWRIGHT_MAX_QUEUE."
+        )
+    if (queued := connection.execute(_QUEUED).scalar_one()) + added > max_queue:
+        raise QueueFull(
+            f"The queue holds {queued:,} designs, and {added:,} more would pass its limit of "
+            f"{max_queue:,}. Send fewer, or try again when some have finished."
+        )
 
 
 def _equal_solves(connection: sa.Connection, designs: Sequence[Design]) -> dict[str, Any]:

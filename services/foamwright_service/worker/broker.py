@@ -1,10 +1,12 @@
 """Celery's settings, for both ends. A message is a solve's id, and losing one only costs time."""
 
+import ssl
 from typing import Any
 
 from celery import Celery
 
 _DEADLINE_S = 3
+_VERIFIED = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 
 
 def celery_app(url: str) -> Any:
@@ -13,6 +15,8 @@ def celery_app(url: str) -> Any:
         # Unlike `broker`, these are not overridden by another project's CELERY_BROKER_URL.
         broker_read_url=url,
         broker_write_url=url,
+        # Left to itself, Kombu would send the password to whoever shows any certificate.
+        broker_use_ssl=_VERIFIED if url.startswith("rediss:") else False,
         accept_content=["json"],
         task_ignore_result=True,
         task_publish_retry=False,
