@@ -27,6 +27,7 @@ from foamwright.opening import connect, local
 if TYPE_CHECKING:
     from foamwright.client import Client
     from foamwright.evaluation import Evaluation
+    from foamwright.picture import Picture
     from foamwright.problem import Problem
     from foamwright.progress import Progress
     from foamwright.results import Results
@@ -36,6 +37,7 @@ else:
     _HOMES = {
         "Client": "client",
         "Evaluation": "evaluation",
+        "Picture": "picture",
         "Problem": "problem",
         "Progress": "progress",
         "Results": "results",
@@ -60,6 +62,7 @@ __all__ = [
     "FoamwrightError",
     "MissingExtra",
     "NotFound",
+    "Picture",
     "Problem",
     "Progress",
     "RequestError",

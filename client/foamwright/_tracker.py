@@ -50,7 +50,9 @@ class Tracker:
                 keys.append(key := uuid.uuid4().hex)
                 wait_s = _HOLD_S if hold and len(piece) == len(rows) else 0
                 reply = self._post({**request, "designs": piece}, key, wait_s, bool(evaluations))
-                new = [Evaluation.from_json(each, names) for each in reply["evaluations"]]
+                new = [
+                    Evaluation.from_json(each, names, self._http) for each in reply["evaluations"]
+                ]
                 if unfinished := {each.id for each in new if not each.finished}:
                     self._open[key] = unfinished
                 evaluations += new
@@ -146,7 +148,10 @@ class Tracker:
     ) -> tuple[list[Evaluation], str | None]:
         query = {"id": ids, "wait_s": round(wait_s, 3), "wait_for": wait_for}
         reply = self._http.json("GET", route("evaluations"), params=query)
-        news = [Evaluation.from_json(r, given[r["id"]].variables) for r in reply["evaluations"]]
+        news = [
+            Evaluation.from_json(r, given[r["id"]].variables, self._http)
+            for r in reply["evaluations"]
+        ]
         for each in news:
             if each.finished:
                 self._forget(each.batch or "", {each.id})

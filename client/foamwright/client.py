@@ -12,6 +12,7 @@ from foamwright._tracker import Tracker, WaitFor
 from foamwright.errors import RequestError
 from foamwright.evaluation import Evaluation
 from foamwright.files.replacing import replacing
+from foamwright.picture import Picture, captions, fetch
 from foamwright.problem import Problem
 from foamwright.progress import OnProgress, reporter
 from foamwright.results import Results
@@ -69,7 +70,7 @@ class Client:
         return list(self._http.json("GET", route("workers"))["workers"])
 
     def evaluation(self, id: str) -> Evaluation:
-        return _listed(self._http.json("GET", route("evaluations"), params={"id": id}))[0]
+        return self._listed(self._http.json("GET", route("evaluations"), params={"id": id}))[0]
 
     def evaluations(
         self,
@@ -91,7 +92,7 @@ class Client:
             query["limit"] = _PAGE if limit is None else min(_PAGE, limit - len(records))
             given = {name: value for name, value in query.items() if value is not None}
             reply = self._http.json("GET", route("evaluations"), params=given)
-            records += _listed(reply)
+            records += self._listed(reply)
             query["cursor"] = reply.get("next_cursor")
             if query["cursor"] is None:
                 break
@@ -144,6 +145,14 @@ class Client:
             self._http.request("GET", _artefact_route(evaluation, name), into=file)
         return path
 
+    def pictures(self, evaluation: Evaluation | str) -> dict[str, str]:
+        """The caption of each picture that the evaluation has, by name; the main one is first."""
+        return captions(self._http, _identity(evaluation))
+
+    def picture(self, evaluation: Evaluation | str, name: str | None = None) -> Picture:
+        """The main picture, or a named one. The server draws it now."""
+        return fetch(self._http, _identity(evaluation), name)
+
     def close(self) -> None:
         """A local server ends too, so what it has not finished is cancelled."""
         try:
@@ -171,13 +180,16 @@ class Client:
     def __repr__(self) -> str:
         return f"<Client of {self.url}>"
 
+    def _listed(self, reply: Mapping[str, Any]) -> list[Evaluation]:
+        """With the names that the variables had then: the problem may have been edited since."""
+        names = {fingerprint: tuple(each) for fingerprint, each in reply["variables"].items()}
+        records = reply["evaluations"]
+        return [Evaluation.from_json(r, names[r["fingerprint"]], self._http) for r in records]
 
-def _listed(reply: Mapping[str, Any]) -> list[Evaluation]:
-    """With the names that the variables had then: the problem may have been edited since."""
-    names = {fingerprint: tuple(each) for fingerprint, each in reply["variables"].items()}
-    return [Evaluation.from_json(r, names[r["fingerprint"]]) for r in reply["evaluations"]]
+
+def _identity(evaluation: Evaluation | str) -> str:
+    return evaluation if isinstance(evaluation, str) else evaluation.id
 
 
 def _artefact_route(evaluation: Evaluation | str, name: str) -> str:
-    identity = evaluation if isinstance(evaluation, str) else evaluation.id
-    return route("evaluations", identity, "artefacts", name)
+    return route("evaluations", _identity(evaluation), "artefacts", name)

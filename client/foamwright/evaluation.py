@@ -2,7 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from foamwright.errors import FoamwrightError
+from foamwright.picture import Picture, fetch
+
+if TYPE_CHECKING:
+    from foamwright._http import Http
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 
@@ -41,9 +47,22 @@ class Evaluation:
     variables: Sequence[str] = ()  # the name of each value of `design`
 
     @classmethod
-    def from_json(cls, record: Mapping[str, Any], variables: Sequence[str] = ()) -> Self:
+    def from_json(
+        cls, record: Mapping[str, Any], variables: Sequence[str] = (), http: "Http | None" = None
+    ) -> Self:
         known = {name: value for name in _FIELDS if (value := record.get(name)) is not None}
-        return cls(**{"variables": variables, **known})
+        evaluation = cls(**{"variables": variables, **known})
+        vars(evaluation)["_http"] = http  # not a field: it is never compared, exported or pickled
+        return evaluation
+
+    def picture(self, name: str | None = None) -> Picture:
+        """The main picture, or a named one. The client that gave the evaluation must be open."""
+        if not (http := vars(self).get("_http")):
+            raise FoamwrightError("This evaluation has no client. Use client.picture(evaluation).")
+        return fetch(http, self.id, name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.to_json()
 
     def to_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _FIELDS}

@@ -4,10 +4,18 @@ from fastapi import FastAPI, Response
 
 from foamwright_service.gateway import metrics, openapi, refusals
 from foamwright_service.gateway.guard import Guard
-from foamwright_service.gateway.routes import evaluations, problems, status, umbridge
+from foamwright_service.gateway.routes import (
+    evaluations,
+    overview,
+    page,
+    pictures,
+    problems,
+    status,
+    umbridge,
+)
 from foamwright_service.gateway.service import Service
 
-_ROUTES = (evaluations, problems, status, umbridge)
+_ROUTES = (evaluations, pictures, problems, status, overview, umbridge, page)
 
 
 def create_app(service: Service) -> FastAPI:
@@ -15,6 +23,7 @@ def create_app(service: Service) -> FastAPI:
         title="Foamwright",
         summary="An OpenFOAM simulation as a black box that any optimiser can call",
         version="1",
+        docs_url=None,  # FastAPI's loads its scripts from another site; the page has its own
         redoc_url=None,
         default_response_class=Response,
     )

@@ -13,6 +13,7 @@ from foamwright_service.gateway.refusals import Refusal
 from foamwright_service.gateway.settings import Settings
 from foamwright_service.gateway.shapes import EvaluationRequest
 from foamwright_service.gateway.waiting import Bell, Waiters
+from foamwright_service.pictures.studio import Studio
 from foamwright_service.store import Store
 from foamwright_service.store.evaluations import Cancellation, Pending, Record
 from foamwright_service.store.tables import UNFINISHED
@@ -43,7 +44,7 @@ class Service:
         self.settings, self.intake = settings, Intake(settings.problems)
         self.store = Store(settings.data_dir, settings.database)
         self.pool = os.urandom(8).hex() if private else ""
-        self.waiters = Waiters()
+        self.waiters, self.studio = Waiters(), Studio()
         self.dispatchers: list[Dispatcher] = []
         self.workers: list[Worker] = []  # of our pool, when last looked at
         self.is_stopping = False
@@ -127,6 +128,7 @@ class Service:
         self.dispatch()
 
     def close(self) -> None:
+        self.studio.close()
         self._writer.shutdown()
         self.store.database.close()
 

@@ -12,7 +12,7 @@ from foamwright_service import artefacts
 from foamwright_service.gateway import bodies, shapes
 from foamwright_service.gateway.openapi import described
 from foamwright_service.gateway.refusals import Refusal
-from foamwright_service.gateway.routes import service_of
+from foamwright_service.gateway.routes import pictures, service_of
 from foamwright_service.gateway.shapes import Label
 from foamwright_service.store.evaluations import FILTERS, Record
 
@@ -75,9 +75,11 @@ async def cancel_batch(request: Request, key: Label) -> Response:
 
 @router.get("/v1/evaluations/{id}/artefacts/{name}", **described())
 async def artefact(request: Request, id: Label, name: Label) -> Response:
-    """One of the evaluation's `artefacts`."""
+    """One of the evaluation's `artefacts`, or one of its pictures as `NAME.png`."""
     service = service_of(request)
     [record] = await service.get([id])
+    if name.endswith(".png") and name not in record["artefacts"]:
+        return await pictures.drawn(service, record, name.removesuffix(".png"))
     packed = await asyncio.to_thread(service.store.archives.find, id)
     if packed and name in record["artefacts"]:
         chunks = artefacts.read(packed, name)

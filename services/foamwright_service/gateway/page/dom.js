@@ -1,0 +1,69 @@
+// Builds elements. A string child is always a text node, so no name or log can become markup.
+
+function filled(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name === "style") Object.assign(element.style, value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  return put(element, children);
+}
+
+/** `h("a.button.quiet", { href }, "text", child)`. The attributes may be left out. */
+export function h(selector, ...rest) {
+  const [tag, ...classes] = selector.split(".");
+  const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
+  const element = document.createElement(tag);
+  if (classes.length) element.className = classes.join(" ");
+  return filled(element, attributes, rest);
+}
+
+export function svg(tag, attributes, ...children) {
+  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/** Replaces an element's children. Lists are flattened; null, false and "" are left out. */
+export function put(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((each) => each || each === 0));
+  return element;
+}
+
+const shownIn = new WeakMap();
+const FOCUSABLE = "a:not([tabindex]), button, input, select, summary";
+
+/** Redraws only when `data` has changed, and keeps the keyboard's place. */
+export function refresh(element, data, draw) {
+  const signature = JSON.stringify(data);
+  if (shownIn.get(element) === signature) return;
+  shownIn.set(element, signature);
+  const place = [...element.querySelectorAll(FOCUSABLE)].indexOf(document.activeElement);
+  put(element, draw(data));
+  element.querySelectorAll(FOCUSABLE)[place]?.focus({ preventScroll: true });
+}
+
+export function card(title, tools, ...content) {
+  return h("section.card", h("div.bar", h("h2", title), tools), content);
+}
+
+export function field(label, control) {
+  return h("label.field", h("span", label), control);
+}
+
+/** `options` are values, or [value, label] pairs. */
+export function select(options, chosen, attributes = {}) {
+  const pairs = options.map((each) => (Array.isArray(each) ? each : [each, each]));
+  const option = ([value, label]) => h("option", { value, selected: value === chosen }, label);
+  return h("select", attributes, pairs.map(option));
+}
+
+/** A table whose rows are [label, value, …]. */
+export function facts(rows, headings) {
+  const row = ([label, ...values]) =>
+    h("tr", h("th", { scope: "row" }, label), values.map((value) => h("td", value)));
+  const head = headings && h("thead", h("tr", headings.map((text) => h("th", text))));
+  return h("table.facts", head, h("tbody", rows.map(row)));
+}
+
+export function failure(error) {
+  return error.name === "AbortError" ? null : h("p.note.bad", { role: "alert" }, error.message);
+}

@@ -1,0 +1,122 @@
+// The queue, the workers, throughput and the best so far.
+
+import { json, poll, route } from "../api.js";
+import { columns, shares, staircase } from "../charts.js";
+import { card, h, put, refresh, select } from "../dom.js";
+import { count, counted, linkTo, number } from "../format.js";
+import { evaluationTable } from "../table.js";
+
+const SPANS = new Map([["600", "10 minutes"], ["3600", "hour"], ["86400", "day"], ["2592000", "30 days"]]);
+const LATEST = { limit: 8 };
+const EVERY_MS = 2000;
+const MOST_WORKERS = 50;
+
+function tiles({ states, workers }) {
+  const tile = (state, label) =>
+    h("a.card.tile", { href: `#/evaluations?state=${state}` }, h("span", label), h("strong.big", count(states[state])));
+  const sum = (name) => workers.reduce((total, worker) => total + worker[name], 0);
+  const slots = h("strong.big", count(sum("busy")), h("span.unit", ` of ${count(sum("slots"))}`));
+  return [
+    tile("queued", "Queued"),
+    tile("running", "Running"),
+    tile("done", "Done"),
+    tile("failed", "Failed"),
+    h("div.card.tile", h("span", "Busy slots"), slots),
+  ];
+}
+
+function workerBars(workers) {
+  const bar = (worker) => [
+    h(
+      "div.share",
+      h("span.clipped", { title: worker.name }, worker.name),
+      h("span.meter", h("i", { style: { width: `${(100 * worker.busy) / worker.slots}%` } })),
+      h("span.numeric", `${worker.busy} of ${worker.slots}`),
+    ),
+    !worker.accepting && h("p.muted", "It takes no new work."),
+    Object.values(worker.declined).map((why) => h("p.note.warn", why)),
+  ];
+  if (!workers.length) return h("p.empty", "No worker is alive, so designs stay queued.");
+  const more = workers.length - MOST_WORKERS;
+  return [workers.slice(0, MOST_WORKERS).map(bar), more > 0 && h("p.muted", `and ${count(more)} more`)];
+}
+
+function throughput({ finished, span }) {
+  const total = finished.reduce((sum, n) => sum + n);
+  const text = `${counted(total, "evaluation")} in the last ${SPANS.get(span)}`;
+  const ago = `${SPANS.get(span).replace(/^\D/, "1 $&")} ago`;
+  return [
+    h("p.headline", h("strong.big", number((60 * total) / span, 3)), h("span.muted", `a minute · ${text}`)),
+    columns(finished, [ago, "now"], text),
+  ];
+}
+
+function bestCard(problems, latest, signal) {
+  const body = h("div");
+  const names = problems.map((each) => each.name);
+  const name = select(names, latest?.problem ?? "pitzdaily", { "aria-label": "Problem", onchange });
+  const fidelity = h("select", { "aria-label": "Fidelity", onchange });
+  const problem = () => problems[name.selectedIndex];
+
+  async function load() {
+    const asked = [name.value, fidelity.value];
+    const query = { fidelity: asked[1] };
+    const { improvements, now } = await json(route("problems", asked[0], "best"), { query, signal });
+    if (String(asked) !== String([name.value, fidelity.value])) return;
+    const [best, { objective, sense }] = [improvements.at(-1), problem()];
+    refresh(body, [asked, improvements], () => {
+      if (!best) return h("p.empty", "No feasible design of this problem's present version yet.");
+      const value = h("a.big", { href: linkTo(best.id) }, number(best.objective));
+      return [h("p.headline", value, h("span.muted", `${objective}, to ${sense}`)), staircase(improvements, now)];
+    });
+  }
+  function offer(chosen) {
+    put(fidelity, [...select(problem().fidelities, chosen).options]);
+    fidelity.value = problem().fidelities.includes(chosen) ? chosen : "standard";
+  }
+  function onchange() {
+    offer(fidelity.value);
+    poll(signal, EVERY_MS, () => load().then(() => true));
+  }
+  offer(latest?.fidelity);
+  return { element: card("Best so far", h("div.tools", name, fidelity), body), load };
+}
+
+export async function overview({ signal }) {
+  const start = ["Nothing has been evaluated yet. ", h("a", { href: "#/try" }, "Try a design"), "."];
+  const table = evaluationTable(start);
+  const [{ problems, broken }, latest] = await Promise.all([
+    json(route("problems"), { signal }),
+    table.load(LATEST, signal),
+  ]);
+  const best = bestCard(problems, latest.evaluations[0], signal);
+  const [counts, rate, workers, verdicts] = [h("div.tiles"), h("div"), h("div"), h("div")];
+  const spans = [...SPANS].map(([value, text]) => [value, `Last ${text}`]);
+  const onchange = () => poll(signal, EVERY_MS, () => load().then(() => true));
+  const period = select(spans, "600", { "aria-label": "Period", onchange });
+  let done = null;
+
+  async function load() {
+    const span = period.value;
+    const [found, alive] = await Promise.all([
+      json(route("overview"), { query: { span_s: span }, signal }),
+      json(route("workers"), { signal }),
+      table.load(LATEST, signal),
+    ]);
+    refresh(counts, { states: found.states, workers: alive.workers }, tiles);
+    if (span === period.value) refresh(rate, { finished: found.finished, span }, throughput);
+    refresh(workers, alive.workers, workerBars);
+    refresh(verdicts, found.reasons, (all) => (Object.keys(all).length ? shares(all) : h("p.empty", "None yet.")));
+    if (done !== found.states.done) await best.load();
+    done = found.states.done;
+  }
+  poll(signal, EVERY_MS, load);
+  return [
+    h("h1", "Overview"),
+    Object.entries(broken).map(([name, why]) => h("p.note.bad", `${name} does not load. ${why}`)),
+    counts,
+    h("div.halves", best.element, card("Throughput", period, rate)),
+    h("div.halves", card("Verdicts", null, verdicts), card("Workers", null, workers)),
+    card("Latest evaluations", h("a", { href: "#/evaluations" }, "See all"), table.element),
+  ];
+}

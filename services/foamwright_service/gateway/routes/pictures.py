@@ -1,0 +1,71 @@
+"""An evaluation's pictures, drawn when they are first asked for."""
+
+import asyncio
+import reprlib
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from foamwright_service.errors import DesignError
+from foamwright_service.gateway import bodies, shapes
+from foamwright_service.gateway.openapi import described
+from foamwright_service.gateway.refusals import Refusal
+from foamwright_service.gateway.routes import service_of
+from foamwright_service.gateway.service import Service
+from foamwright_service.gateway.shapes import Label
+from foamwright_service.pictures import Missing
+from foamwright_service.pictures.studio import Order
+from foamwright_service.problems import snapshot
+from foamwright_service.store.evaluations import Record
+
+router = APIRouter(tags=["evaluations"])
+
+
+class Pictures(shapes.Shape):
+    pictures: dict[str, str]
+
+
+@router.get("/v1/evaluations/{id}/pictures", **described(Pictures))
+async def pictures(request: Request, id: Label) -> Response:
+    """Captions by name, the main picture first. Each is drawn as the artefact `NAME.png`."""
+    service = service_of(request)
+    [record] = await service.get([id])
+    try:
+        return bodies.reply({"pictures": await _ask(service, record, None)})
+    except Missing:
+        return bodies.reply({"pictures": {}})
+
+
+async def drawn(service: Service, record: Record, name: str) -> Response:
+    try:
+        return Response(await _ask(service, record, name), media_type="image/png")
+    except Missing as why:
+        detail = f"Evaluation {record['id']} has no picture {reprlib.repr(name)}. {why}"
+        raise Refusal(404, "unknown_artefact", detail) from None
+
+
+async def _ask(service: Service, record: Record, name: str | None) -> Any:
+    return await service.studio.ask(await asyncio.to_thread(_order, service, record, name))
+
+
+def _order(service: Service, record: Record, name: str | None) -> Order:
+    catalogue, evaluated = service.intake.catalogue, snapshot.find(record["fingerprint"])
+    try:
+        file = catalogue.pictures(record["problem"])
+    except KeyError:
+        file = None
+    if not evaluated:  # the cache was emptied, or this version has lain unused for long
+        try:
+            present = catalogue.get(record["problem"])
+            present.canonical([record["design"]])
+            names = service.store.evaluations.variables([record])[record["fingerprint"]]
+            fits = (
+                names == list(present.spec.variables) and record["fidelity"] in present.fidelities
+            )
+        except (KeyError, DesignError):
+            fits = False
+        if not fits:
+            raise Missing(f"This server no longer has that version of {record['problem']}.")
+        evaluated = present.snapshot
+    archive = service.store.archives.find(record["id"])
+    return Order(record, evaluated, archive, file, file.stat().st_mtime_ns if file else 0, name)

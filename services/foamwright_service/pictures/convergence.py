@@ -1,0 +1,90 @@
+"""The picture that every problem with a solver has."""
+
+import textwrap
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from foamwright_service.pictures import Missing, Subject, picture
+from foamwright_service.pictures.case import Reals
+from foamwright_service.pictures.style import GREEN, GREY, RED, literal
+
+_MOST_WATCHED = 3
+_RESIDUAL = "residual_"
+_LARGEST = 1e100  # Matplotlib's scales overflow on what a diverging run can reach
+
+
+@picture(size=(8, 4.6), needs="history")
+def history(figure: Figure, subject: Subject) -> None:
+    """The watched values and the initial residuals, up to the iteration that earned the verdict."""
+    record = subject.evaluation
+    columns = {k: np.where(abs(v) < _LARGEST, v, np.nan) for k, v in subject.history.items()}
+    iterations, times = columns.pop("iteration"), columns.pop("time")
+    if not len(iterations):
+        raise Missing("The solver's last try did not finish an iteration.")
+    recipe = subject.problem.fidelities[record["fidelity"]].recipe
+    steps = times if recipe.convergence.transient else iterations
+    residuals = {
+        k.removeprefix(_RESIDUAL): v for k, v in columns.items() if k.startswith(_RESIDUAL)
+    }
+    watched = [name for name in columns if not name.startswith(_RESIDUAL)][:_MOST_WATCHED]
+    panels = figure.subplots(len(watched) + 1, sharex=True, squeeze=False)[:, 0]
+    colour = GREEN if record["feasible"] else RED
+
+    for axes, name in zip(panels, watched, strict=False):
+        unit = recipe.outputs[name].unit if name in recipe.outputs else ""
+        label = name[1:-1] if name.startswith("(") else name  # an expression is in brackets
+        axes.set_ylabel(literal(textwrap.fill(f"{label}, {unit}" if unit else label, 24)))
+        _watched(axes, steps, columns[name], colour, bool(record["feasible"]))
+    _residuals(panels[-1], steps, residuals)
+    for axes in panels:
+        axes.grid(axis="y")
+        axes.axvline(steps[-1], color=colour, linewidth=1, linestyle="--")
+    axis = "time, s" if recipe.convergence.transient else "iteration"
+    if earlier := record["iterations"] - len(iterations):
+        axis += f" of the last run; earlier runs took {earlier:,} iterations"
+    panels[-1].set(xlabel=axis, xlim=(min(0, steps[0]), None))
+    verdict = f"{record['reason'].replace('_', ' ')} at {steps[-1]:g}"
+    panels[0].annotate(
+        verdict,
+        (steps[-1], 1),
+        (-5, -2),
+        xycoords=("data", "axes fraction"),
+        textcoords="offset points",
+        ha="right",
+        va="top",
+        color=colour,
+        weight="bold",
+    )
+    evidence = textwrap.fill(record["evidence"] or "", 112, max_lines=2, placeholder=" …")
+    panels[0].set_title(literal(evidence), color=GREY, fontsize=8.5)
+    figure.align_ylabels()
+
+
+def _watched(axes: Axes, steps: Reals, values: Reals, colour: str, has_settled: bool) -> None:
+    steps, values = steps[np.isfinite(values)], values[np.isfinite(values)]
+    if not len(values):
+        return
+    axes.plot(steps, values)
+    axes.plot(steps[-1], values[-1], "o", color=colour, markersize=5, zorder=3)
+    axes.margins(y=0.2)
+    later, typical = values[len(values) // 10 :], np.median(abs(values))
+    if has_settled and 0 < 10 * np.ptp(later) < np.ptp(values):  # the start would flatten the rest
+        axes.set_ylim(later.min() - np.ptp(later) / 2, later.max() + np.ptp(later) / 2)
+    elif 0 < 1e3 * typical < abs(values).max():
+        axes.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(typical)))
+        axes.locator_params(axis="y", numticks=6)
+
+
+def _residuals(axes: Axes, steps: Reals, residuals: dict[str, Reals]) -> None:
+    axes.set(yscale="log", ylabel="initial residual")
+    for name, values in residuals.items():
+        if (shown := values > 0).any():
+            marker = "." if shown.sum() == 1 else ""
+            axes.plot(
+                steps[shown], values[shown], label=literal(name), linewidth=1.1, marker=marker
+            )
+    if axes.lines:
+        columns = 1 + len(axes.lines) // 9
+        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), handlelength=1, ncols=columns)

@@ -1,0 +1,87 @@
+"""Finds an evaluation's pictures, and draws one. It runs in the painter's process."""
+
+import contextlib
+import functools
+import io
+import sys
+import traceback
+import types
+from collections.abc import Iterator
+from pathlib import Path
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from foamwright_service.errors import ProblemError
+from foamwright_service.pictures import Missing, Subject, convergence, style
+from foamwright_service.pictures.declaration import Picture
+from foamwright_service.pictures.studio import Order
+from foamwright_service.problems.problem import Problem
+
+_load = functools.lru_cache(16)(Problem)
+
+
+class Gallery:
+    def __init__(self, order: Order, scratch: Path) -> None:
+        problem = _load(order.snapshot, order.evaluation["problem"])
+        self._subject = Subject(order.evaluation, problem, order.archive, scratch)
+        self._file = order.file
+        with self._blaming_the_file():
+            self._pictures = _declared_in(order.file, order.snapshot) if order.file else {}
+        self._pictures.setdefault("history", convergence.history)
+
+    def captions(self) -> dict[str, str]:
+        """Of the pictures that this evaluation has, in the order of their file."""
+        pictures = self._pictures.items()
+        return {name: each.caption for name, each in pictures if not each.lacks(self._subject)}
+
+    def png(self, name: str) -> bytes:
+        if not (picture := self._pictures.get(name)):
+            raise Missing(f"It has: {', '.join(self.captions()) or 'none'}.")
+        if why := picture.lacks(self._subject):
+            raise Missing(why)
+        # "default" first, so that a picture does not depend on the operator's matplotlibrc.
+        with matplotlib.style.context(["default", style.SETTINGS]), self._blaming_the_file():
+            figure = Figure(picture.size, style.DOTS_PER_INCH, layout="constrained")
+            figure.suptitle(_heading(self._subject), x=0.012, ha="left", size=10.5, weight="bold")
+            picture.draw(figure, self._subject)
+            figure.savefig(content := io.BytesIO(), format="png", pil_kwargs={"compress_level": 3})
+        return content.getvalue()
+
+    @contextlib.contextmanager
+    def _blaming_the_file(self) -> Iterator[None]:
+        try:
+            yield
+        except Missing:
+            raise
+        except Exception as error:
+            places = [(f.filename, f.lineno) for f in traceback.extract_tb(error.__traceback__)]
+            if isinstance(error, SyntaxError):
+                places.append((error.filename or "", error.lineno))
+            own = [place for place in places if place[0] == str(self._file)] or [("", None)]
+            raise ProblemError(f"{type(error).__name__}: {error}", *own[-1]) from error
+
+
+def _declared_in(file: Path, snapshot: Path) -> dict[str, Picture]:
+    """The file is run as it is now. Its relative imports find the version that was evaluated."""
+    package = types.ModuleType(f"foamwright_pictures_{snapshot.name}")
+    package.__path__ = [str(snapshot)]
+    sys.modules.setdefault(package.__name__, package)
+    module = types.ModuleType(f"{package.__name__}.__pictures__")
+    module.__file__, module.__package__ = str(file), package.__name__
+    sys.modules[module.__name__] = module
+    exec(compile(file.read_bytes(), file, "exec"), vars(module))
+    return {name: each for name, each in vars(module).items() if isinstance(each, Picture)}
+
+
+def _heading(subject: Subject) -> str:
+    record, problem = subject.evaluation, subject.problem
+    text = f"{record['problem']} ({record['fidelity']})"
+    if record["feasible"]:
+        aim = problem.describe()["objective"]
+        text += f":  {aim if len(aim) < 40 else 'objective'} = {record['objective']:.5g}"
+    elif record["reason"]:
+        text += f":  {record['reason'].replace('_', ' ')}"
+    if record["fingerprint"] != problem.fingerprint:
+        text += "\nDrawn with the problem's present files, which have been edited since."
+    return style.literal(text)

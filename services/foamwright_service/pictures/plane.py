@@ -1,0 +1,81 @@
+"""A two-dimensional case, in the x–y plane, as triangles for Matplotlib."""
+
+import numpy as np
+from matplotlib.tri import Triangulation
+from scipy import sparse
+from scipy.sparse.linalg import spsolve
+
+from foamwright_service.pictures.case import Case, Index, Missing, Reals
+
+_WALL_WEIGHT = 1e3  # against an inner face, so that a wall is a streamline
+
+
+class Plane:
+    """The back of a mesh that is one cell thick. Lengths are multiplied by `scale`.
+
+    plane = Plane(subject.case)
+    axes.tricontourf(plane.triangles, plane.at_points(subject.case.field("p")))
+    axes.tricontour(plane.triangles, plane.stream_function(), colors="white")
+    """
+
+    def __init__(self, case: Case, scale: float = 1.0) -> None:
+        self._case = case
+        starts, vertices = case.faces
+        z = case.points[:, 2]
+        self._thickness, is_back = float(np.ptp(z)), z < (z.min() + z.max()) / 2
+        self._number = np.where(is_back, np.cumsum(is_back) - 1, -1)
+        faces = self._faces("empty")
+        faces = faces[np.logical_and.reduceat(is_back[vertices], starts[:-1])[faces]]
+        if len(faces) != case.cell_count:
+            raise Missing("The case is not one cell thick in z, between empty patches.")
+        # Each cell is a fan of triangles about its first corner.
+        counts = np.diff(starts)[faces] - 2
+        first = np.repeat(starts[faces], counts)
+        step = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+        corners = self._number[
+            vertices[np.column_stack([first, first + step + 2, first + step + 1])]
+        ]
+        self._cells = np.repeat(case.owner[faces], counts)
+        x, y, _ = scale * case.points[is_back].T
+        self.triangles = Triangulation(x, y, corners)
+
+    @property
+    def walls(self) -> Reals:
+        """(faces, 2, 2): the ends of each wall face, as a LineCollection takes them."""
+        places = np.column_stack([self.triangles.x, self.triangles.y])
+        return np.asarray(places[self._edges(self._faces("wall"))])
+
+    def at_points(self, values: Reals) -> Reals:
+        """From a scalar in each cell to the mean of the cells round each point."""
+        corners = self.triangles.triangles.ravel()
+        sums = np.bincount(corners, np.repeat(values[self._cells], 3), len(self.triangles.x))
+        return np.asarray(sums / np.bincount(corners, minlength=len(sums)).clip(1))
+
+    def stream_function(self) -> Reals:
+        """ψ at each point, whose contours are the streamlines; u = ∂ψ/∂y, and the lowest wall is 0.
+
+        Its difference along a face is the solver's own flux `phi` there. Continuity holds only to
+        the solver's tolerance, so the differences are met in the least-squares sense.
+        """
+        flux = self._case.field("phi") / self._thickness
+        walls = self._edges(self._faces("wall"))
+        edges = np.concatenate([self._edges(np.arange(len(flux))), walls])
+        weights = np.concatenate([np.ones(len(flux)), np.full(len(walls), _WALL_WEIGHT)])
+        rows, size = np.repeat(np.arange(len(edges)), 2), len(self.triangles.x)
+        signed = np.outer(weights, [-1, 1]).ravel()
+        along = sparse.csr_array((signed, (rows, edges.ravel())), shape=(len(edges), size))
+        normal = along.T @ along + 1e-9 * sparse.eye_array(size)  # ψ is free by a constant
+        psi = spsolve(normal.tocsc(), along.T @ np.concatenate([flux, np.zeros(len(walls))]))
+        return np.asarray(psi - (psi[walls].min() if len(walls) else psi.min()))
+
+    def _faces(self, kind: str) -> Index:
+        chosen = [patch.faces for patch in self._case.patches.values() if patch.type == kind]
+        return np.concatenate([np.empty(0, np.intp), *chosen])
+
+    def _edges(self, faces: Index) -> Index:
+        """(faces, 2): the back edge of each side face, which has its owner on the left."""
+        starts, vertices = self._case.faces
+        quads = self._number[vertices[starts[faces][:, None] + np.arange(4)]]
+        following = np.roll(quads, -1, axis=1)
+        at = np.arange(len(faces)), ((quads >= 0) & (following >= 0)).argmax(axis=1)
+        return np.column_stack([quads[at], following[at]])
