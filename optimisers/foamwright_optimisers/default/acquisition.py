@@ -11,7 +11,7 @@ from foamwright_optimisers.space import Floats
 
 @dataclass(frozen=True)
 class Acquisition:
-    """The log of the expected improvement on `best`, weighted by the chance of being feasible.
+    """Scores of points, higher for better, each weighted by the chance of being feasible.
 
     `verdicts` models +1 for feasible and −1 for failed, and is None until a design has failed.
     The chance counts several times over: beyond a hidden constraint the objective's model is
@@ -22,15 +22,25 @@ class Acquisition:
     best: float
     verdicts: Posterior | None
 
-    def __call__(self, points: Floats) -> Floats:
+    def improvement(self, points: Floats) -> Floats:
+        """The log of the expected improvement on `best`."""
         mean, variance = self.objective(points)
         deviation = np.sqrt(variance)
-        score = np.log(deviation) + log_improvement((self.best - mean) / deviation)
-        if self.verdicts:
-            mean, variance = self.verdicts(points)
-            noise = self.verdicts.noise * self.verdicts.variance
-            score += 4 * log_ndtr(mean / np.sqrt(variance + noise))
-        return np.asarray(score)
+        expected = np.log(deviation) + log_improvement((self.best - mean) / deviation)
+        return np.asarray(expected + self._caution(points))
+
+    def optimism(self, points: Floats, beta: float) -> Floats:
+        """The lower confidence bound, negated, in the prior's standard deviations."""
+        mean, variance = self.objective(points)
+        bound = (mean - beta * np.sqrt(variance)) / np.sqrt(self.objective.variance)
+        return np.asarray(self._caution(points) - bound)
+
+    def _caution(self, points: Floats) -> Floats | float:
+        if self.verdicts is None:
+            return 0.0
+        mean, variance = self.verdicts(points)
+        noise = self.verdicts.noise * self.verdicts.variance
+        return np.asarray(4 * log_ndtr(mean / np.sqrt(variance + noise)))
 
 
 def log_improvement(z: Floats) -> Floats:

@@ -9,7 +9,7 @@ class Cube:
     """Turns designs into points, whose numbers lie in [0, 1] and whose options count from 0."""
 
     def __init__(self, space: Space) -> None:
-        self._space = space
+        self.space = space
         self._unit = np.where(space.categorical, 1, space.span)
         self.options = np.where(space.categorical, space.span + 1, 0).astype(np.intp)
         self.strides = np.where(space.discrete, 1 / space.span, 0)
@@ -18,15 +18,15 @@ class Cube:
         self.is_constrained = False
 
     def points(self, designs: Floats) -> Floats:
-        return np.asarray((designs - self._space.lower) / self._unit)
+        return np.asarray((designs - self.space.lower) / self._unit)
 
     def designs(self, points: Floats) -> Floats:
-        return self._space.snap(self._space.lower + points * self._unit)
+        return self.space.snap(self.space.lower + points * self._unit)
 
     def snap(self, points: Floats) -> Floats:
         return self.points(self.designs(points))
 
     def admissible(self, points: Floats) -> Bools:
-        admitted = self._space.admissible(self.designs(points))
+        admitted = self.space.admissible(self.designs(points))
         self.is_constrained |= not admitted.all()
         return admitted

@@ -1,96 +1,103 @@
-"""When to sample, model, widen, restart and change fidelity."""
-
-from collections import deque
-from dataclasses import dataclass
+"""Which climb takes the next step, and at which fidelity."""
 
 import numpy as np
 
 from foamwright_optimisers.contract import Answer, Optimiser, Proposal
-from foamwright_optimisers.default.acquisition import Acquisition
+from foamwright_optimisers.default import opening
+from foamwright_optimisers.default.climb import Climb
 from foamwright_optimisers.default.cube import Cube
-from foamwright_optimisers.default.process import Process
-from foamwright_optimisers.default.region import Region, Trust
-from foamwright_optimisers.default.search import promising
 from foamwright_optimisers.space import Floats, Space
 
-MOST = 200
-PAT = 1.0
-INIT = 2
-FRESH = True
-EXP=0
-BETA=3
-EDGE=0
-WIDE=1
-CAP=20
+_CHEAP_SHARE = 1 / 3
+_FIRST_ODDS = 4
+_LAST_DRAWS = 2000
 
 
 class TrustRegionGP(Optimiser):
+    """Bayesian optimisation in a trust region, after TuRBO (Eriksson et al., NeurIPS 2019) for
+    numbers and Casmopolitan (Wan et al., ICML 2021) for options.
+
+    The best climb so far is the champion. While it makes progress it takes every step. While it
+    is slow, it shares them with a challenger that starts afresh, and is dropped when it is slow in
+    turn, unless it overtakes. Each challenger that loses leaves a smaller share to the next.
+
+    If the space offers a cheaper fidelity, a third of the budget is spent there first, and the
+    best designs found there open the search proper. Otherwise the steps do not depend on a budget
+    of 100 or more, so a longer run begins with the shorter one, which the service has stored.
+    """
+
     def __init__(self, space: Space, budget: float, seed: int = 0) -> None:
         super().__init__(space, budget, seed)
         self._cube = Cube(space)
+        self._fidelity = min(space.cheaper, key=space.cheaper.__getitem__, default=None)
         self._seen: set[bytes] = set()
-        self._restart()
+        self._origins: dict[Proposal, Climb] = {}
+        self._champion: Climb | None = None
+        self._challenger: Climb | None = None
+        self._losers, self._credit = 0, 0.0
 
-    def _restart(self):
-        d = self.space.dimension
-        self._points, self._values = np.empty((0, d)), np.empty(0)
-        self._trust = Trust(np.clip(PAT*d, 4, 15))
-        self._objective = Process(self._cube.options)
-        self._verdicts = Process(self._cube.options, warp=False)
-        self._queue = None
-        self._widened = False
+    def _ask(self, n: int) -> list[Proposal]:
+        proposals: list[Proposal] = []
+        while len(proposals) < n:
+            cost = self._next_cost(self.budget - self.remaining + sum(p.cost for p in proposals))
+            climb = self._next_climb()
+            pending = [each.x for each, origin in self._origins.items() if origin is climb]
+            pending_points = self._cube.points(np.reshape(pending, (-1, self.space.dimension)))
+            step, points = climb.propose(self.rng, pending_points)
+            if (design := self._unseen(self._cube.designs(points))) is not None:
+                proposals.append(Proposal(design, self._fidelity, cost, {"step": step}))
+                self._origins[proposals[-1]] = climb
+            elif self._fidelity:
+                self._leave_cheap_fidelity()
+            else:
+                break
+        return proposals
 
-    def _ask(self, n):
-        if self._queue is None:
-            self._queue = deque(self._cube.points(self.space.sample(self.rng, int(min(INIT*self.space.dimension, CAP, self.budget/4)+2))))
-            for i in range(int(EDGE*len(self._queue))):
-                w = self.rng.normal(size=self.space.dimension)
-                c = promising(self.rng, lambda p: p @ w, Region(self._queue[i], 1, np.ones(len(w)), self._cube.options, self._cube.strides), self._cube)
-                if len(c): self._queue[i] = c[0]
-        pend = [p.x for p in self.pending]
-        out = []
-        for _ in range(n):
-            if self._queue: c = [self._queue.popleft()]
-            elif np.isfinite(self._values).sum() < 3: c = []
-            else: c = self._model(self._cube.points(np.reshape(pend, (-1, self.space.dimension))))
-            xs = [x for x in (self._cube.designs(p) for p in c) if x.tobytes() not in self._seen]
-            x = xs[0] if xs else self.space.snap(self.space.sample(self.rng, 1))[0]
-            self._seen.add(x.tobytes()); pend.append(x); out.append(Proposal(x))
-        return out
-
-    def _model(self, pending):
-        P, V, cube = self._points, self._values, self._cube
-        centre = P[V.argmin()]
-        off = np.where(cube.options, P != centre, P - centre) / self._objective.lengths
-        order = (off**2).sum(1).argsort()
-        ok = order[np.isfinite(V[order])][:MOST]
-        near = order[:MOST]
-        failed = near[np.isinf(V[near])]
-        self._objective.learn(P[ok], V[ok])
-        post = self._objective.posterior(np.vstack([pending, P[failed]]))
-        ver = None
-        if len(failed):
-            self._verdicts.learn(P[near], np.where(np.isinf(V[near]), -1.0, 1.0))
-            ver = self._verdicts.posterior(pending[:0])
-        best = post(np.vstack([centre, pending]))[0].min()
-        region = Region(centre, self._trust.radius, self._objective.lengths, cube.options, cube.strides)
-        if EXP and len(V) % EXP == 0:
-            region = Region(centre, WIDE, self._objective.lengths, cube.options, cube.strides)
-            def lcb(p):
-                m, v = post(p)
-                return BETA*np.sqrt(v) - m
-            return promising(self.rng, lcb, region, cube)
-        return promising(self.rng, Acquisition(post, best, ver), region, cube)
-
-    def _tell(self, proposal, answer):
+    def _tell(self, proposal: Proposal, answer: Answer) -> None:
+        # A penalty would wreck the model, so a failure teaches only that it failed.
         value = answer.value if answer.feasible else np.inf
-        fin = self._values[np.isfinite(self._values)]
-        if len(fin) >= 3 and not self._queue:
-            best = fin.min()
-            self._trust.update(value < best - 1e-3 * min(abs(best), np.median(fin[:20]) - best))
-        proposal.notes["r"] = round(self._trust.radius,4)
-        self._points = np.vstack([self._points, self._cube.points(proposal.x)])
-        self._values = np.append(self._values, value)
-        if self._trust.stalled:
-            if FRESH: self._restart()
-            else: self._trust = Trust(self._trust.patience)
+        climb = self._origins.pop(proposal)
+        climb.learn(proposal.notes["step"], self._cube.points(proposal.x), value)
+        if climb is self._challenger and self._champion:
+            if climb.best < self._champion.best:
+                self._champion, self._challenger = climb, None
+            elif climb.is_slow:
+                self._challenger, self._losers = None, self._losers + 1
+
+    def _next_climb(self) -> Climb:
+        if self._champion is None:
+            self._champion = Climb(self._cube, opening.first(self.rng, self._cube, self.budget))
+        if not self._champion.is_slow:
+            return self._champion
+        if self._credit >= 1:
+            self._credit -= 1
+            return self._champion
+        self._credit += (1 + self._losers) / _FIRST_ODDS
+        if self._challenger is None:
+            self._challenger = Climb(self._cube, opening.spread(self.rng, self._cube, self.budget))
+        return self._challenger
+
+    def _next_cost(self, promised: float) -> float:
+        cheaper = self.space.cheaper
+        if self._fidelity and promised + cheaper[self._fidelity] > _CHEAP_SHARE * self.budget:
+            self._leave_cheap_fidelity()
+        return cheaper[self._fidelity] if self._fidelity else 1.0
+
+    def _leave_cheap_fidelity(self) -> None:
+        """Values of two fidelities do not compare, so only designs are carried over."""
+        scout = self._champion
+        self._fidelity = self._champion = self._challenger = None
+        self._seen, self._losers = set(), 0
+        if scout and scout.best < np.inf:
+            self._champion = Climb(self._cube, opening.ranked(scout.points, scout.values))
+
+    def _unseen(self, designs: Floats) -> Floats | None:
+        """The first new one of the designs, or else a random one. None if there is none left."""
+        for draws in (0, 1, _LAST_DRAWS):
+            if draws:
+                designs = self.space.snap(self.space.sample(self.rng, draws, latin=False))
+            for design in designs:
+                if design.tobytes() not in self._seen:
+                    self._seen.add(design.tobytes())
+                    return np.array(design)
+        return None

@@ -115,7 +115,7 @@ class Posterior:
         values: Floats,
         unknown: Floats,
     ) -> None:
-        self._embedding, self._parameters, self.values = embedding, parameters, values
+        self._embedding, self._parameters = embedding, parameters
         z = embedding.coordinates(np.vstack([points, unknown]), parameters)
         self._origin, self._z, n = z[0], z - z[0], len(points)
         self.noise = float(np.exp(parameters[-2]))

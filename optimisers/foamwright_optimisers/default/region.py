@@ -4,14 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foamwright_optimisers.space import Floats, Ints
+from foamwright_optimisers.default.cube import Cube
+from foamwright_optimisers.space import Floats
 
 WIDEST = 0.5
 
 
 @dataclass
 class Trust:
-    """The region's radius, which doubles with two gains, and halves with `patience` misses."""
+    """The region's radius, which doubles with two gains, and halves with `patience` misses.
+    When it has missed five times as often, it opens wide again."""
 
     patience: float
     radius: float = WIDEST
@@ -20,26 +22,23 @@ class Trust:
     def update(self, gained: bool) -> None:
         self.radius = min(WIDEST, self.radius * 2 ** (0.5 if gained else -1 / self.patience))
         self.misses_in_a_row = 0 if gained else self.misses_in_a_row + 1
-
-    @property
-    def stalled(self) -> bool:
-        return self.misses_in_a_row >= 5 * self.patience
+        if self.misses_in_a_row >= 5 * self.patience:
+            self.radius, self.misses_in_a_row = WIDEST, 0
 
 
 class Region:
     """Points hold numbers scaled to [0, 1], and options as their indices.
 
     The box is longer where the objective changes slowly, and always reaches an integer's
-    neighbours, which lie `strides` away.
+    neighbours.
     """
 
-    def __init__(
-        self, centre: Floats, radius: float, lengths: Floats, options: Ints, strides: Floats
-    ) -> None:
+    def __init__(self, cube: Cube, centre: Floats, radius: float, lengths: Floats) -> None:
+        options = cube.options
         self.centre, self.options, self.is_option = centre, options, options > 0
         logs = np.log(lengths)
         shape = np.exp(logs - logs[~self.is_option].mean()) if not self.is_option.all() else 1.0
-        self.reach = np.clip(radius * np.clip(shape, 0.1, 10), strides, 1)
+        self.reach = np.clip(radius * np.clip(shape, 0.1, 10), cube.strides, 1)
         self.lower = np.where(self.is_option, 0, np.maximum(centre - self.reach, 0))
         self.upper = np.where(self.is_option, options - 1, np.minimum(centre + self.reach, 1))
         self.changes = max(2, round(radius * np.count_nonzero(options)))
@@ -54,7 +53,9 @@ class Region:
         steps = rng.normal(size=(n, d)) * self.reach * 100 ** -rng.random((n, 1))
         if guide is not None:
             steps[::3] = ((guide - parents) * np.minimum(1.5 * rng.random((n, 1)), 1))[::3]
-        moved = np.where(self.is_option, np.floor(rng.random((n, d)) * self.options), parents + steps)
+        moved = np.where(
+            self.is_option, np.floor(rng.random((n, d)) * self.options), parents + steps
+        )
         children = np.clip(np.where(changed, moved, parents), self.lower, self.upper)
         if self.is_option.any():
             differs = (children != self.centre) & self.is_option

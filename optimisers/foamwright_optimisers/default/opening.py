@@ -1,0 +1,36 @@
+"""The points with which a climb begins."""
+
+import numpy as np
+
+from foamwright_optimisers.default.cube import Cube
+from foamwright_optimisers.space import Floats
+
+_MOST, _MOST_RANKED = 20, 8
+_LEAST_ALIKE = 4
+_SIZE = 1.0
+
+
+def spread(rng: np.random.Generator, cube: Cube, budget: float) -> Floats:
+    """An admissible Latin hypercube. It is small: modelled steps teach more than random ones."""
+    size = max(4, int(min(_SIZE * len(cube.options), _MOST, budget / 5)))
+    return cube.snap(cube.points(cube.space.sample(rng, size)))
+
+
+def first(rng: np.random.Generator, cube: Cube, budget: float) -> Floats:
+    """Where many variables have the same number of options, they are likely slots of one kind.
+    Then it adds a point for each option with that option in every slot, which no random point
+    comes near, and which shows what the option does."""
+    points = spread(rng, cube, budget)
+    alike = np.bincount(cube.options)
+    alike[0] = 0
+    count = int(alike.argmax())
+    if alike[count] < _LEAST_ALIKE or count > len(points) * 4:
+        return points
+    uniform = np.where(cube.options == count, np.arange(count)[:, None], points[0])
+    return np.vstack([uniform[cube.admissible(uniform)], points])
+
+
+def ranked(points: Floats, values: Floats) -> Floats:
+    """The best of an earlier search's points, and ever worse ones to give a model some spread."""
+    places = np.geomspace(1, np.isfinite(values).sum(), _MOST_RANKED).astype(int) - 1
+    return points[values.argsort(kind="stable")[np.unique(places)]]
