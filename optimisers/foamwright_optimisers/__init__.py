@@ -1,5 +1,10 @@
 """Ask/tell optimisers for Foamwright's problems, and studies that compare them."""
 
+# ruff: noqa: E402
+from foamwright.errors import require_extra
+
+require_extra("optimise", "foamwright_optimisers", "scipy", "threadpoolctl")
+
 from foamwright_optimisers.cheap import cheap_problem
 from foamwright_optimisers.contract import Answer, Optimiser, Proposal
 from foamwright_optimisers.driver import drive

@@ -24,6 +24,7 @@ def drive(
     path: Path | str | None = None,
     label: str | None = None,
     optimiser: Optimiser | None = None,
+    on_start: Callable[[Run], None] = lambda run: None,
     on_evaluation: Callable[[Evaluation], None] | None = None,
     on_progress: Callable[[float], None] = lambda spent: None,
     on_confirming: Callable[[], None] = lambda: None,
@@ -31,8 +32,9 @@ def drive(
     """Run one method on one problem until its budget is spent.
 
     With `path`, every answer is stored as it comes, and a run found there is resumed by replaying
-    its answers. `optimiser` takes the place of the method that `settings` names. `on_evaluation`
-    gets each new evaluation as the service's JSON, and `on_progress` the budget spent so far.
+    its answers. `optimiser` takes the place of the method that `settings` names. `on_start` gets
+    the run, which then grows; `on_evaluation` each new evaluation as the service's JSON; and
+    `on_progress` the budget spent so far.
     """
     if optimiser is None:
         optimiser = method_for(target, settings)
@@ -54,6 +56,7 @@ def drive(
         if is_screened:
             optimiser = wrap(optimiser, settings, run.prepared)
         loop = Loop(target, run, optimiser, file, on_evaluation, on_progress)
+        on_start(run)
         while loop.step():
             on_progress(optimiser.spent)
         loop.finish(on_confirming)

@@ -70,6 +70,22 @@ def test_a_saved_run_resumes_and_asks_only_for_what_it_lacks(optimise, tmp_path)
     assert "seed was 0 and is now 1" in optimise(f"{line} --seed 1", status=2).err
 
 
+def test_a_fault_in_the_confirmation_still_shows_what_was_found(command, tmp_path):
+    folder = problems.sleeper(tmp_path / "problems")
+    problems.edit(folder / "problem.toml", "upper = 3600", "upper = 0.1")
+    problems.extend(folder, '[fidelities.reference]\nsteps = ["no-such-program {{seconds}}"]\n')
+    line = ["sleeper", "--method=random", "--budget=2", "--problems", folder, "--data-dir=data"]
+    printed = command("optimise", *line, status=1)
+    assert "Stopped early." in printed.err
+    assert "2 of 2 solver runs" in printed.err
+    assert "no-such-program" in printed.err
+
+
+def test_it_warns_of_a_budget_that_the_first_sample_uses_up(command, caplog):
+    command("optimise", "ackley-2", "--method=lsade", "--budget=37")
+    assert "LSADE begins with 100 random designs, so with a budget of 37" in caplog.text
+
+
 @pytest.mark.parametrize("framework", ["offline", "online"])
 def test_the_feasibility_option_puts_a_screen_before_the_method(optimise, framework):
     optimise(f"quick --method random --budget 80 --feasibility {framework} --save run.jsonl")

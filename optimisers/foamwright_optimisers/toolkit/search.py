@@ -1,5 +1,7 @@
 """Lets a method be written as its paper reads, one step after another, behind ask and tell."""
 
+import functools
+import logging
 from abc import abstractmethod
 from collections.abc import Generator
 from typing import TypeVar
@@ -15,6 +17,11 @@ T = TypeVar("T")
 Steps = Generator[list[Proposal], list[Answer], T]
 
 _MOST_IDLE_ITERATIONS = 5
+
+
+@functools.cache
+def _warn_once(message: str) -> None:
+    logging.getLogger(__name__).warning("%s", message)
 
 
 class Search(Optimiser):
@@ -55,6 +62,11 @@ class Search(Optimiser):
 
     def initial_sample(self, n: int, design: Floats | None = None) -> Steps[None]:
         """Evaluate and archive n points: a Latin hypercube unless `design` is given."""
+        if n >= self.budget:
+            _warn_once(
+                f"{type(self).__name__} begins with {n} random designs, so with a budget of "
+                f"{self.budget:g} it is only a random search."
+            )
         xs = latin_hypercube(self.rng, n, *self.box) if design is None else design
         refused = ~self.space.admissible(xs)
         xs[refused] = self.space.sample(self.rng, int(refused.sum()))

@@ -3,7 +3,7 @@ import json
 import os
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from enum import StrEnum
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from foamwright.errors import require_extra
+from foamwright.errors import FoamwrightError, require_extra
 from foamwright_service.cli import options
 from foamwright_service.cli.session import open_client
 
@@ -97,11 +97,12 @@ def command(
             batch = begun.settings.batch
         elif batch is None and isinstance(target, ServiceTarget) and not has_generations:
             batch = min(workers or slots(target.client), budget // _LEAST_BATCHES)
-        with progress_bar(f"Optimising {name}") as report:
+        with _best_if_stopped() as on_start, progress_bar(f"Optimising {name}") as report:
             run = drive(
                 target,
                 replace(settings, batch=batch or 1),
                 path=save,
+                on_start=on_start,
                 on_evaluation=(lambda each: print(json.dumps(each), flush=True))
                 if as_json
                 else None,
@@ -129,6 +130,18 @@ def client_for(
     if not is_named and all(map(cheap_problem, names)):
         return contextlib.nullcontext()
     return open_client(url, token, workers, data_dir, problems)
+
+
+@contextlib.contextmanager
+def _best_if_stopped() -> "Iterator[Callable[[Run], None]]":
+    """Ctrl-C or a fault, even in the confirmation, must not hide what the search has found."""
+    started: list[Run] = []
+    try:
+        yield started.append
+    except (KeyboardInterrupt, FoamwrightError):
+        if started and started[0].records:
+            print(f"Stopped early.\n{_summary(started[0])}", file=sys.stderr)
+        raise
 
 
 def _summary(run: "Run") -> str:
