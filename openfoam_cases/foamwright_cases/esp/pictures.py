@@ -11,7 +11,7 @@ from foamwright_service.pictures import Subject, picture
 from foamwright_service.pictures.style import BLUE, FAINT, GREY, INK, ORANGE
 
 from .hooks import plant_of
-from .mesh import Reals
+from .mesh import Index, Reals
 from .plane import TARGET
 from .plant import HEIGHT, STATIONS, VANES, WIDTH, Plant
 
@@ -22,7 +22,7 @@ _DARK = (1, 2, 3)
 
 @picture(size=(8, 4.5), needs="outputs")
 def plane(figure: Figure, subject: Subject) -> None:
-    """The axial velocity on the measuring plane, beside its target."""
+    """The axial velocity on the measuring plane, seen from upstream, beside its target."""
     velocity = subject.outputs["velocity"]
     target = np.broadcast_to(TARGET, velocity.shape)
     panels = figure.subplots(1, 4, sharey=True, width_ratios=[1, 1, 1, 1.25])
@@ -37,14 +37,16 @@ def plane(figure: Figure, subject: Subject) -> None:
     ]
     for axes, (title, values, colours, limits) in zip(panels, shown, strict=False):
         axes.imshow(values, colours, clim=limits, origin="lower", extent=extent, aspect="auto")
-        axes.set(title=title, xlabel="y, m")
+        axes.set(title=title, xlabel="y, m", xlim=(WIDTH / 2, -WIDTH / 2))
     for beside in (panels[:2], panels[2:3]):
         bar = figure.colorbar(beside[0].images[0], ax=beside, pad=0.04, aspect=30, fraction=0.15)
         bar.ax.set_title("m/s", color=GREY)
         bar.ax.spines[:].set_visible(False)
     heights = HEIGHT * ((np.arange(len(velocity)) + 0.5) / len(velocity) - 0.5)
     profile = panels[3]
-    profile.fill_betweenx(heights, velocity.min(1), velocity.max(1), color=BLUE, alpha=0.15, lw=0)
+    profile.fill_betweenx(
+        heights, velocity.min(1), velocity.max(1), alpha=0.15, lw=0, label="range"
+    )
     profile.plot(velocity.mean(1), heights, color=BLUE, label="mean")
     profile.plot(target[:, 0], heights, color=ORANGE, linestyle="--", label="target")
     profile.set(title="By height", xlabel="m/s", xlim=span)
@@ -54,9 +56,10 @@ def plane(figure: Figure, subject: Subject) -> None:
 
 @picture(size=(8, 4.7), needs="fields")
 def flow(figure: Figure, subject: Subject) -> None:
-    """A section along the middle: the speed, streamlines, and the slots that it cuts."""
+    """The speed, streamlines and slots in a section along the middle."""
     axes, plant = figure.subplots(), plant_of(subject.values)
-    cells, (along, roof) = plant.block.cells, plant.block.lattice[:, 0, -1, ::2].T
+    cells: Index = plant.block.cells
+    along, roof = plant.block.lattice[:, 0, -1, ::2].T
     middle = cells[:, (cells.shape[1] - 1) // 2 : cells.shape[1] // 2 + 1]
     section = subject.case.field("U")[middle].mean(axis=1)
     # The mesh is regular in x and in the share of the local height; streamplot wants x and z.

@@ -22,7 +22,7 @@ _FLUID = "#dcebfb"
 
 @picture(size=(8, 2.55), needs="fields")
 def flow(figure: Figure, subject: Subject) -> None:
-    """The speed, with streamlines that each carry a twelfth of the flow. Dashed ones are eddies."""
+    """The speed, and streamlines at each twelfth of the flow; dashed in eddies."""
     axes, plane = figure.subplots(), Plane(subject.case, _MM)
     speed = plane.at_points(np.linalg.norm(subject.case.field("U"), axis=1))
     top = max(_USUAL_TOP_SPEED, float(np.ceil(speed.max())))

@@ -17,7 +17,7 @@ _LARGEST = 1e100  # Matplotlib's scales overflow on what a diverging run can rea
 
 @picture(size=(8, 4.6), needs="history")
 def history(figure: Figure, subject: Subject) -> None:
-    """The watched values and the initial residuals, up to the iteration that earned the verdict."""
+    """The watched values and the residuals, up to the verdict."""
     record = subject.evaluation
     columns = {k: np.where(abs(v) < _LARGEST, v, np.nan) for k, v in subject.history.items()}
     iterations, times = columns.pop("iteration"), columns.pop("time")

@@ -27,7 +27,7 @@ class Gallery:
         self._subject = Subject(order.evaluation, problem, order.archive, scratch)
         self._file = order.file
         with self._blaming_the_file():
-            self._pictures = _declared_in(order.file, order.snapshot) if order.file else {}
+            self._pictures = declared_in(order.file, order.snapshot) if order.file else {}
         self._pictures.setdefault("history", convergence.history)
 
     def captions(self) -> dict[str, str]:
@@ -62,7 +62,7 @@ class Gallery:
             raise ProblemError(f"{type(error).__name__}: {error}", *own[-1]) from error
 
 
-def _declared_in(file: Path, snapshot: Path) -> dict[str, Picture]:
+def declared_in(file: Path, snapshot: Path) -> dict[str, Picture]:
     """The file is run as it is now. Its relative imports find the version that was evaluated."""
     package = types.ModuleType(f"foamwright_pictures_{snapshot.name}")
     package.__path__ = [str(snapshot)]

@@ -41,9 +41,9 @@ class Plane:
 
     @property
     def walls(self) -> Reals:
-        """(faces, 2, 2): the ends of each wall face, as a LineCollection takes them."""
+        """(edges, 2, 2): the walls' pieces, as a LineCollection takes them."""
         places = np.column_stack([self.triangles.x, self.triangles.y])
-        return np.asarray(places[self._edges(self._faces("wall"))])
+        return np.asarray(places[self._edges(self._faces("wall"))[0]])
 
     def at_points(self, values: Reals) -> Reals:
         """From a scalar in each cell to the mean of the cells round each point."""
@@ -57,9 +57,10 @@ class Plane:
         Its difference along a face is the solver's own flux `phi` there. Continuity holds only to
         the solver's tolerance, so the differences are met in the least-squares sense.
         """
-        flux = self._case.field("phi") / self._thickness
-        walls = self._edges(self._faces("wall"))
-        edges = np.concatenate([self._edges(np.arange(len(flux))), walls])
+        inner, face = self._edges(np.arange(len(self._case.neighbour)))
+        flux = self._case.field("phi")[face] / np.bincount(face)[face] / self._thickness
+        walls, _ = self._edges(self._faces("wall"))
+        edges = np.concatenate([inner, walls])
         weights = np.concatenate([np.ones(len(flux)), np.full(len(walls), _WALL_WEIGHT)])
         rows, size = np.repeat(np.arange(len(edges)), 2), len(self.triangles.x)
         signed = np.outer(weights, [-1, 1]).ravel()
@@ -72,10 +73,13 @@ class Plane:
         chosen = [patch.faces for patch in self._case.patches.values() if patch.type == kind]
         return np.concatenate([np.empty(0, np.intp), *chosen])
 
-    def _edges(self, faces: Index) -> Index:
-        """(faces, 2): the back edge of each side face, which has its owner on the left."""
+    def _edges(self, faces: Index) -> tuple[Index, Index]:
+        """The back edges of side faces, (edges, 2), with the owner on their left; and each one's
+        face. A face has several where snappyHexMesh has merged it with its neighbours."""
         starts, vertices = self._case.faces
-        quads = self._number[vertices[starts[faces][:, None] + np.arange(4)]]
-        following = np.roll(quads, -1, axis=1)
-        at = np.arange(len(faces)), ((quads >= 0) & (following >= 0)).argmax(axis=1)
-        return np.column_stack([quads[at], following[at]])
+        following = np.arange(1, len(vertices) + 1)
+        following[starts[1:] - 1] = starts[:-1]
+        edges = self._number[np.column_stack([vertices, vertices[following]])]
+        face = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+        kept = (edges >= 0).all(axis=1) & np.isin(face, faces)
+        return edges[kept], face[kept]

@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from collections import OrderedDict
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,18 +35,24 @@ class Order:
     edited_ns: int  # when that file last changed
     name: str | None = None  # None asks for the captions
 
+    @property
+    def key(self) -> Hashable:
+        """Equal for orders that have the same answer. A finished evaluation never changes."""
+        state = self.evaluation["id"], self.evaluation["state"]
+        return state, self.snapshot, self.archive, self.file, self.edited_ns, self.name
+
 
 class Studio:
     """Orders are served one at a time, and the latest answers are remembered."""
 
     def __init__(self, limit_s: int = LIMIT_S) -> None:
         self._limit_s, self._turn = limit_s, asyncio.Lock()
-        self._answers: OrderedDict[str, Any] = OrderedDict()
+        self._answers: OrderedDict[Hashable, Any] = OrderedDict()
         self._painter: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
     async def ask(self, order: Order) -> Any:
         """A PNG, or captions by name. Raises Missing, and ProblemError if the drawing fails."""
-        if (key := repr(order)) not in self._answers:
+        if (key := order.key) not in self._answers:
             async with self._turn:
                 if key not in self._answers:
                     self._answers[key] = await self._paint(order)

@@ -13,7 +13,9 @@ const WITHOUT_EVIDENCE = {
 function cancelButton(record) {
   const refusal = h("div");
   const onclick = () =>
-    request(route("evaluations", record.id), { method: "DELETE" }).catch((error) => put(refusal, failure(error)));
+    request(route("evaluations", record.id), { method: "DELETE" }).catch((error) =>
+      put(refusal, failure(error)),
+    );
   return [h("button.danger", { onclick }, "Cancel"), refusal];
 }
 
@@ -22,10 +24,15 @@ export function answer(record, problem, notice) {
     h("strong.big", number(record.objective)),
     h("span.muted", problem ? `${problem.objective}, to ${problem.sense}` : "objective"),
   ];
-  const fault = record.error && `${isFinished(record) ? "The fault" : "An earlier fault"}: ${record.error}`;
+  const fault =
+    record.error && `${isFinished(record) ? "The fault" : "An earlier fault"}: ${record.error}`;
   return h(
     "div.answer",
-    h("div.bar", h("p.headline", verdict(record), objective), !isFinished(record) && cancelButton(record)),
+    h(
+      "div.bar",
+      h("p.headline", verdict(record), objective),
+      !isFinished(record) && cancelButton(record),
+    ),
     h("p.evidence", record.evidence ?? WITHOUT_EVIDENCE[record.state]),
     fault && h("p.note.bad", fault),
     notice && h("p.note.warn", notice),

@@ -11,7 +11,9 @@ export const route = (...parts) => ["v1", ...parts.map(encodeURIComponent)].join
 
 /** The reply, whatever its status. `query` may hold lists; empty values are left out. */
 export async function send(path, { query = {}, headers = {}, ...options } = {}) {
-  const pairs = Object.entries(query).flatMap(([name, value]) => [value].flat().map((v) => [name, v]));
+  const pairs = Object.entries(query).flatMap(([name, value]) =>
+    [value].flat().map((v) => [name, v]),
+  );
   const search = String(new URLSearchParams(pairs.filter(([, v]) => v != null && v !== "")));
   if (token.get()) headers = { ...headers, Authorization: `Bearer ${token.get()}` };
   try {

@@ -40,7 +40,11 @@ async function show(instead) {
   document.getElementById("trouble").hidden = true;
   let content;
   try {
-    const place = { parts: parts.map(decodeURIComponent), query: new URLSearchParams(search), signal };
+    const place = {
+      parts: parts.map(decodeURIComponent),
+      query: new URLSearchParams(search),
+      signal,
+    };
     content = await (instead ?? VIEWS.get(name) ?? unknown)(place);
   } catch (error) {
     const again = h("button", { onclick: () => show() }, "Try again");

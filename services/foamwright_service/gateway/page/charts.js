@@ -12,12 +12,16 @@ function roundStep(rough) {
 
 /** `ticks` are [label, height from 0 to 1], and `ends` label the left and the right. */
 function chart(description, ticks, ends, marks) {
-  const tick = ([label, height]) => h("div.tick", { style: { bottom: percent(height) } }, h("span", label));
+  const tick = ([label, height]) =>
+    h("div.tick", { style: { bottom: percent(height) } }, h("span", label));
   return h(
     "div.chart",
     { role: "img", "aria-label": description },
     h("div.plot", ticks.map(tick), marks),
-    h("div.ends", ends.map((each) => h("span", each))),
+    h(
+      "div.ends",
+      ends.map((each) => h("span", each)),
+    ),
   );
 }
 
@@ -61,7 +65,10 @@ export function staircase(improvements, now) {
     `The best objective went from ${number(values[0])} to ${number(values.at(-1))}.`,
     ticks,
     [moment(1000 * start), moment(1000 * end)],
-    [svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none" }, svg("path", { d: path })), places.map(dot)],
+    [
+      svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none" }, svg("path", { d: path })),
+      places.map(dot),
+    ],
   );
 }
 
@@ -78,5 +85,7 @@ export function shares(reasons) {
       h("span.numeric", count(n)),
     );
   };
-  return Object.entries(reasons).sort((a, b) => b[1] - a[1]).map(bar);
+  return Object.entries(reasons)
+    .sort((a, b) => b[1] - a[1])
+    .map(bar);
 }

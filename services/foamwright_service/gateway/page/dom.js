@@ -4,7 +4,8 @@ function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name === "style") Object.assign(element.style, value);
-    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+    else if (value !== false && value != null)
+      element.setAttribute(name, value === true ? "" : value);
   }
   return put(element, children);
 }
@@ -59,8 +60,20 @@ export function select(options, chosen, attributes = {}) {
 /** A table whose rows are [label, value, …]. */
 export function facts(rows, headings) {
   const row = ([label, ...values]) =>
-    h("tr", h("th", { scope: "row" }, label), values.map((value) => h("td", value)));
-  const head = headings && h("thead", h("tr", headings.map((text) => h("th", text))));
+    h(
+      "tr",
+      h("th", { scope: "row" }, label),
+      values.map((value) => h("td", value)),
+    );
+  const head =
+    headings &&
+    h(
+      "thead",
+      h(
+        "tr",
+        headings.map((text) => h("th", text)),
+      ),
+    );
   return h("table.facts", head, h("tbody", rows.map(row)));
 }
 

@@ -2,7 +2,14 @@
 
 import { h } from "./dom.js";
 
-export const REASONS = ["converged", "out_of_region", "bad_mesh", "diverged", "not_converged", "timed_out"];
+export const REASONS = [
+  "converged",
+  "out_of_region",
+  "bad_mesh",
+  "diverged",
+  "not_converged",
+  "timed_out",
+];
 
 export const words = (name) => name.replaceAll("_", " ");
 export const count = (n) => n.toLocaleString("en");
@@ -19,7 +26,9 @@ export function number(value, digits = 6) {
 export function output(value) {
   if (!Array.isArray(value)) return number(value);
   if (Array.isArray(value[0])) return `${value.length} × ${value[0].length} values`;
-  return value.length > 4 ? `${value.length} values` : value.map((each) => number(each, 4)).join(", ");
+  return value.length > 4
+    ? `${value.length} values`
+    : value.map((each) => number(each, 4)).join(", ");
 }
 
 export const withUnit = (text, unit) => [text, unit && h("span.unit", ` ${unit}`)];
@@ -31,7 +40,11 @@ export function moment(when) {
   const isToday = date.toDateString() === new Date().toDateString();
   const time = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
   const rest = isToday ? { second: "2-digit" } : { day: "numeric", month: "short" };
-  return h("time", { datetime: date.toISOString(), title: date.toString() }, date.toLocaleString([], { ...time, ...rest }));
+  return h(
+    "time",
+    { datetime: date.toISOString(), title: date.toString() },
+    date.toLocaleString([], { ...time, ...rest }),
+  );
 }
 
 export function verdict(record) {
@@ -48,11 +61,16 @@ export function canonical(variable, value) {
   return variable.kind === "continuous" ? value : Math.floor(value + 0.5);
 }
 
-/** A described evaluation's design, as [name, text, unit] for each variable. */
+/** A described evaluation's design: the name, value, text and unit of each variable. */
 export function designOf({ record, names, problem }) {
   return record.design.map((sent, index) => {
     const variable = problem?.variables[index];
     const value = variable ? canonical(variable, sent) : sent;
-    return [names[index], variable?.options[value] ?? number(value), variable?.unit];
+    return {
+      name: names[index],
+      value,
+      text: variable?.options[value] ?? number(value),
+      unit: variable?.unit,
+    };
   });
 }

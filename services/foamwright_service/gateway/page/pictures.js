@@ -18,7 +18,10 @@ export function figure(record, name, caption, signal) {
       const image = h("img", { src, alt: caption || name, "data-picture": name });
       await image.decode();
       const zoom = h("button.zoom", { "aria-pressed": "false", title: "Enlarge" }, image);
-      zoom.addEventListener("click", () => (zoom.ariaPressed = String(zoom.ariaPressed !== "true")));
+      zoom.addEventListener(
+        "click",
+        () => (zoom.ariaPressed = String(zoom.ariaPressed !== "true")),
+      );
       put(frame, zoom);
       put(save, h("a", { href: src, download: `${record.id}-${name}.png` }, `${name}.png`));
     })
@@ -32,7 +35,10 @@ export function gallery(record, signal, most = Infinity) {
   captionsOf(record, signal)
     .then((captions) => {
       const shown = Object.entries(captions).slice(0, most);
-      put(element, shown.map(([name, caption]) => figure(record, name, caption, signal)));
+      put(
+        element,
+        shown.map(([name, caption]) => figure(record, name, caption, signal)),
+      );
     })
     .catch((error) => put(element, failure(error)));
   return element;

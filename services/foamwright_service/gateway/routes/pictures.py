@@ -1,12 +1,13 @@
 """An evaluation's pictures, drawn when they are first asked for."""
 
 import asyncio
+import contextlib
 import reprlib
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from foamwright_service.errors import DesignError
+from foamwright_service.errors import DesignError, ProblemError
 from foamwright_service.gateway import bodies, shapes
 from foamwright_service.gateway.openapi import described
 from foamwright_service.gateway.refusals import Refusal
@@ -45,27 +46,25 @@ async def drawn(service: Service, record: Record, name: str) -> Response:
 
 
 async def _ask(service: Service, record: Record, name: str | None) -> Any:
-    return await service.studio.ask(await asyncio.to_thread(_order, service, record, name))
+    """The version that was evaluated may be gone, or too old for the drawing functions."""
+    *first, last = await asyncio.to_thread(_orders, service, record, name)
+    for order in first:
+        with contextlib.suppress(ProblemError):
+            return await service.studio.ask(order)
+    return await service.studio.ask(last)
 
 
-def _order(service: Service, record: Record, name: str | None) -> Order:
-    catalogue, evaluated = service.intake.catalogue, snapshot.find(record["fingerprint"])
-    try:
-        file = catalogue.pictures(record["problem"])
-    except KeyError:
-        file = None
-    if not evaluated:  # the cache was emptied, or this version has lain unused for long
-        try:
-            present = catalogue.get(record["problem"])
-            present.canonical([record["design"]])
-            names = service.store.evaluations.variables([record])[record["fingerprint"]]
-            fits = (
-                names == list(present.spec.variables) and record["fidelity"] in present.fidelities
-            )
-        except (KeyError, DesignError):
-            fits = False
-        if not fits:
-            raise Missing(f"This server no longer has that version of {record['problem']}.")
-        evaluated = present.snapshot
-    archive = service.store.archives.find(record["id"])
-    return Order(record, evaluated, archive, file, file.stat().st_mtime_ns if file else 0, name)
+def _orders(service: Service, record: Record, name: str | None) -> list[Order]:
+    """With the version that was evaluated, then with the present one if the design fits that."""
+    catalogue, file = service.intake.catalogue, None
+    versions = [snapshot.find(record["fingerprint"])]
+    with contextlib.suppress(KeyError, DesignError):
+        file, present = catalogue.pictures(record["problem"]), catalogue.get(record["problem"])
+        present.canonical([record["design"]])
+        names = service.store.evaluations.variables([record])[record["fingerprint"]]
+        if names == list(present.spec.variables) and record["fidelity"] in present.fidelities:
+            versions.append(present.snapshot)
+    if not any(versions):
+        raise Missing(f"This server no longer has that version of {record['problem']}.")
+    rest = service.store.archives.find(record["id"]), file, file.stat().st_mtime_ns if file else 0
+    return [Order(record, version, *rest, name) for version in dict.fromkeys(versions) if version]

@@ -7,9 +7,13 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 
 /** A slot's place in its grid. Rows are numbered from the right, and levels from the floor. */
 function placeOf(name) {
-  if (name.startsWith("LB")) return { gridColumn: 3 - name[4], gridRow: 1 + VANE_LEVELS.indexOf(name.slice(0, 4)) };
+  if (name.startsWith("LB"))
+    return { gridColumn: 3 - name[4], gridRow: 1 + VANE_LEVELS.indexOf(name.slice(0, 4)) };
   const span = name[1] === "2" ? 2 : 1;
-  return { gridColumn: 3 - name[1], gridRow: `${17 - span * (Number(name.slice(3)) + 1)} / span ${span}` };
+  return {
+    gridColumn: 3 - name[1],
+    gridRow: `${17 - span * (Number(name.slice(3)) + 1)} / span ${span}`,
+  };
 }
 
 /** The nearest of `slots` that lies in a direction from one of them. */
@@ -51,15 +55,34 @@ export function slotEditor({ variables }, design, changed) {
     }),
   );
   const group = (title, prefix) => {
-    const indices = [...variables.keys()].filter((index) => variables[index].name.startsWith(prefix));
-    const fill = h("button.quiet", { type: "button", "aria-label": `Fill the ${title.toLowerCase()}`, onclick: () => paint(indices, brush) }, "Fill");
-    const grid = h("div.slots", { role: "group", "aria-label": title }, indices.map((index) => slots[index]));
+    const indices = [...variables.keys()].filter((index) =>
+      variables[index].name.startsWith(prefix),
+    );
+    const fill = h(
+      "button.quiet",
+      {
+        type: "button",
+        "aria-label": `Fill the ${title.toLowerCase()}`,
+        onclick: () => paint(indices, brush),
+      },
+      "Fill",
+    );
+    const grid = h(
+      "div.slots",
+      { role: "group", "aria-label": title },
+      indices.map((index) => slots[index]),
+    );
     return h("div", h("div.bar", h("h3", title), fill), grid);
   };
   const choice = (name, option) =>
     h(
       "label",
-      h("input", { type: "radio", name: "brush", checked: option === brush, onchange: () => (brush = option) }),
+      h("input", {
+        type: "radio",
+        name: "brush",
+        checked: option === brush,
+        onchange: () => (brush = option),
+      }),
       h(`span.swatch.option${option}`, option),
       name,
     );
@@ -67,11 +90,26 @@ export function slotEditor({ variables }, design, changed) {
   function show() {
     slots.forEach((slot, index) => {
       const label = `${variables[index].name}: ${options[design[index]]}`;
-      Object.assign(slot, { className: `option${design[index]}`, textContent: design[index], title: label, ariaLabel: label });
+      Object.assign(slot, {
+        className: `option${design[index]}`,
+        textContent: design[index],
+        title: label,
+        ariaLabel: label,
+      });
     });
   }
-  const palette = h("div.palette", { role: "radiogroup", "aria-label": "Option" }, h("h3", "Option"), options.map(choice));
-  const hint = "Click a slot to give it the chosen option, and again to open it. Or move with the arrow keys and type 0 to 7.";
-  const hood = h("div.hood", h("div.stack", palette, group("Vanes", "LB")), group("Plate wall", "Y"));
+  const palette = h(
+    "div.palette",
+    { role: "radiogroup", "aria-label": "Option" },
+    h("h3", "Option"),
+    options.map(choice),
+  );
+  const hint =
+    "Click a slot to give it the chosen option, and again to open it. Or move with the arrow keys and type 0 to 7.";
+  const hood = h(
+    "div.hood",
+    h("div.stack", palette, group("Vanes", "LB")),
+    group("Plate wall", "Y"),
+  );
   return { element: h("div", hood, h("p.hint", hint)), show };
 }

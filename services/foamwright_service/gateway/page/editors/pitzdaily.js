@@ -19,17 +19,27 @@ export function wallEditor(_, design, changed) {
     svg("polygon", { class: "fluid", points: listed(CHANNEL) }),
     solid,
     svg("polygon", { class: "region", points: listed(REGION) }),
-    svg("path", { class: "inflow", d: [6, 12.7, 19.4].map((y) => `M-17 ${-y}h11m-2.5 -1.5l2.5 1.5l-2.5 1.5`).join("") }),
+    svg("path", {
+      class: "inflow",
+      d: [6, 12.7, 19.4].map((y) => `M-17 ${-y}h11m-2.5 -1.5l2.5 1.5l-2.5 1.5`).join(""),
+    }),
     wall,
   );
 
   function move(index, place) {
-    design.splice(2 * index, 2, ...confined(place).map((value) => Number((value / 1000).toFixed(5))));
+    design.splice(
+      2 * index,
+      2,
+      ...confined(place).map((value) => Number((value / 1000).toFixed(5))),
+    );
     changed();
   }
   function under({ clientX, clientY }) {
     const box = drawing.getBoundingClientRect();
-    return [LEFT + (WIDTH * (clientX - box.left)) / box.width, TOP - (HEIGHT * (clientY - box.top)) / box.height];
+    return [
+      LEFT + (WIDTH * (clientX - box.left)) / box.width,
+      TOP - (HEIGHT * (clientY - box.top)) / box.height,
+    ];
   }
   const handles = [0, 1, 2, 3, 4].map((index) => {
     let grip; // from the pointer to the point, so that it does not jump when it is picked up
@@ -40,12 +50,20 @@ export function wallEditor(_, design, changed) {
       },
       onpointermove(event) {
         if (!event.target.hasPointerCapture(event.pointerId)) return;
-        move(index, under(event).map((value, axis) => value + grip[axis]));
+        move(
+          index,
+          under(event).map((value, axis) => value + grip[axis]),
+        );
       },
       onkeydown(event) {
         if (!ARROWS[event.key]) return;
         event.preventDefault();
-        move(index, point(index).map((value, axis) => value + ARROWS[event.key][axis] * (event.shiftKey ? 5 : 0.5)));
+        move(
+          index,
+          point(index).map(
+            (value, axis) => value + ARROWS[event.key][axis] * (event.shiftKey ? 5 : 0.5),
+          ),
+        );
       },
     };
     return h("button.handle", { type: "button", ...events }, index + 1);
@@ -58,11 +76,16 @@ export function wallEditor(_, design, changed) {
     solid.setAttribute("points", listed([...line, [line.at(-1)[0], -60], [line[0][0], -60]]));
     const within = (share) => `${100 * Math.min(1, Math.max(0, share))}%`;
     points.forEach(([x, y], index) => {
-      Object.assign(handles[index].style, { left: within((x - LEFT) / WIDTH), top: within((TOP - y) / HEIGHT) });
+      Object.assign(handles[index].style, {
+        left: within((x - LEFT) / WIDTH),
+        top: within((TOP - y) / HEIGHT),
+      });
       const isOutside = handles[index].classList.toggle("outside", !isInside([x, y]));
-      handles[index].ariaLabel = `Point ${index + 1}, at ${x.toFixed(1)}, ${y.toFixed(1)} mm${isOutside ? ", outside the region" : ""}`;
+      handles[index].ariaLabel =
+        `Point ${index + 1}, at ${x.toFixed(1)}, ${y.toFixed(1)} mm${isOutside ? ", outside the region" : ""}`;
     });
   }
-  const hint = "Drag a point within the dashed region, or move it with the arrow keys; Shift takes longer steps.";
+  const hint =
+    "Drag a point within the dashed region, or move it with the arrow keys; Shift takes longer steps.";
   return { element: h("div", h("div.sketch", drawing, handles), h("p.hint", hint)), show };
 }

@@ -1,12 +1,32 @@
 // PitzDaily's geometry, in millimetres. It must follow the pointer, so it is computed here;
 // tests/page checks it against the problem's own.
 
-export const REGION = [[0, 0], [25, 10], [220, 14], [276, -18.0675], [210, -50], [-2, -50]];
-export const CHANNEL = [
-  [-20.6, 0], [0, 0], [0, -25.4], [206, -25.4], [290, -16.6], [290, 16.6], [206, 25.4], [-20.6, 25.4],
+export const REGION = [
+  [0, 0],
+  [25, 10],
+  [220, 14],
+  [276, -18.0675],
+  [210, -50],
+  [-2, -50],
 ];
-const HEAD = [[-10, 0], [0, 0]];
-const TAIL = [[276, -18.0675], [287.397, -16.8678]];
+export const CHANNEL = [
+  [-20.6, 0],
+  [0, 0],
+  [0, -25.4],
+  [206, -25.4],
+  [290, -16.6],
+  [290, 16.6],
+  [206, 25.4],
+  [-20.6, 25.4],
+];
+const HEAD = [
+  [-10, 0],
+  [0, 0],
+];
+const TAIL = [
+  [276, -18.0675],
+  [287.397, -16.8678],
+];
 const MIDDLE = [120, -20];
 const EDGES = REGION.map((corner, i) => [corner, REGION[(i + 1) % REGION.length]]);
 

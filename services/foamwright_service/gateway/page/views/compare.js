@@ -21,19 +21,39 @@ function numbers(records) {
   const row = (label, [a, b]) => [label, output(a), output(b), change(a, b)];
   const outputs = records.map((record) => record.outputs);
   const rows = [
-    row("Objective", records.map((record) => record.objective)),
-    union(outputs).map((name) => row(name, outputs.map((each) => each[name]))),
-    row("Iterations", records.map((record) => record.iterations)),
-    row("CPU, s", records.map((record) => record.cpu_s && Number(record.cpu_s.toFixed(2)))),
+    row(
+      "Objective",
+      records.map((record) => record.objective),
+    ),
+    ...union(outputs).map((name) =>
+      row(
+        name,
+        outputs.map((each) => each[name]),
+      ),
+    ),
+    row(
+      "Iterations",
+      records.map((record) => record.iterations),
+    ),
+    row(
+      "CPU, s",
+      records.map((record) => record.cpu_s && Number(record.cpu_s.toFixed(2))),
+    ),
   ];
-  return facts([rows[0], ...rows[1], ...rows.slice(2)], ["", "A", "B", "B − A"]);
+  return facts(rows, ["", "A", "B", "B − A"]);
 }
 
 function designs(pair) {
-  const named = pair.map((each) => Object.fromEntries(designOf(each).map(([name, text]) => [name, text])));
-  const rows = union(named).map((name) => [name, ...named.map((each) => each[name] ?? "–")]);
-  const different = rows.filter(([, a, b]) => a !== b);
-  const count = h("span.muted", `${different.length} of ${rows.length} values differ`);
+  const [a, b] = pair.map(
+    (each) => new Map(designOf(each).map((variable) => [variable.name, variable])),
+  );
+  const names = [...new Set([...a.keys(), ...b.keys()])];
+  function row(name) {
+    const shown = a.get(name)?.text === b.get(name)?.text ? "value" : "text"; // all digits if need be
+    return [name, a.get(name)?.[shown] ?? "–", b.get(name)?.[shown] ?? "–"];
+  }
+  const different = names.filter((name) => a.get(name)?.value !== b.get(name)?.value).map(row);
+  const count = h("span.muted", `${different.length} of ${names.length} values differ`);
   return card("Design", count, different.length > 0 && facts(different, ["", "A", "B"]));
 }
 
@@ -43,10 +63,15 @@ function pictures(records, signal) {
     .then((captions) => {
       const one = (name) => (record, index) => {
         const has = name in captions[index];
-        const shown = has ? figure(record, name, captions[index][name], signal) : h("p.empty.card", `No ${name} picture.`);
+        const shown = has
+          ? figure(record, name, captions[index][name], signal)
+          : h("p.empty.card", `No ${name} picture.`);
         return h("div.lettered", letter(index), shown);
       };
-      put(element, union(captions).map((name) => h("div.halves", records.map(one(name)))));
+      put(
+        element,
+        union(captions).map((name) => h("div.halves", records.map(one(name)))),
+      );
     })
     .catch((error) => put(element, failure(error)));
   return element;
@@ -69,11 +94,16 @@ export async function compare({ parts, signal }) {
     return card(title, h("a.id", { href: linkTo(record.id) }, record.id), state);
   });
   const differs = (name) => records[0][name] !== records[1][name];
-  const apart = [["problem", "problems"], ["fingerprint", "versions of the problem"], ["fidelity", "fidelities"]];
+  const apart = [
+    ["problem", "problems"],
+    ["fingerprint", "versions of the problem"],
+    ["fidelity", "fidelities"],
+  ];
   const [, what] = apart.find(([name]) => differs(name)) ?? [];
   return [
     h("h1", "Compare"),
-    what && h("p.note.warn", `These are of different ${what}, so their values may not be comparable.`),
+    what &&
+      h("p.note.warn", `These are of different ${what}, so their values may not be comparable.`),
     h("div.halves", heads),
     drawn,
     h("div.halves.ragged", card("Results", null, table), designs(pair)),

@@ -18,7 +18,8 @@ function logOf(record, signal) {
     put(body, isCut && h("p.muted", "This is its end. Download the log to read it all."), shown);
     shown.scrollTop = shown.scrollHeight;
   }
-  const ontoggle = ({ target }) => target.open && load().catch((error) => put(body, failure(error)));
+  const ontoggle = ({ target }) =>
+    target.open && load().catch((error) => put(body, failure(error)));
   return h("details.card", { ontoggle }, h("summary", h("h2", "Log")), body);
 }
 
@@ -30,7 +31,11 @@ function downloads(record, signal) {
       signal.addEventListener("abort", () => URL.revokeObjectURL(href));
       h("a", { href, download: `${record.id}-${name === "log" ? "log.txt" : name}` }).click();
     }
-    return h("button", { onclick: () => save().catch((error) => put(refusal, failure(error))) }, name);
+    return h(
+      "button",
+      { onclick: () => save().catch((error) => put(refusal, failure(error))) },
+      name,
+    );
   };
   const wereDropped = record.iterations && !record.artefacts.length;
   return card(
@@ -38,8 +43,13 @@ function downloads(record, signal) {
     null,
     h(
       "div.tools",
-      record.artefacts.map((name) => button(name, async () => (await artefact(record, name)).blob())),
-      button("evaluation.json", () => new Blob([JSON.stringify(record, null, 2)], { type: "application/json" })),
+      record.artefacts.map((name) =>
+        button(name, async () => (await artefact(record, name)).blob()),
+      ),
+      button(
+        "evaluation.json",
+        () => new Blob([JSON.stringify(record, null, 2)], { type: "application/json" }),
+      ),
     ),
     wereDropped ? h("p.muted", "Its other files were dropped to save space.") : null,
     refusal,
@@ -49,14 +59,18 @@ function downloads(record, signal) {
 function outputs(record, problem) {
   const row = ([name, value]) => {
     const { unit, description } = problem?.outputs.find((each) => each.name === name) ?? {};
-    return [h("span", { title: description }, name), withUnit(output(value), !Array.isArray(value) && unit)];
+    return [
+      h("span", { title: description }, name),
+      withUnit(output(value), !Array.isArray(value) && unit),
+    ];
   };
   const rows = Object.entries(record.outputs).map(row);
   return rows.length > 0 && card("Outputs", null, facts(rows));
 }
 
 function particulars(record) {
-  const those = (name, text) => h("a", { href: `#/evaluations?${new URLSearchParams({ [name]: record[name] })}` }, text);
+  const those = (name, text) =>
+    h("a", { href: `#/evaluations?${new URLSearchParams({ [name]: record[name] })}` }, text);
   const rows = [
     ["Fidelity", record.fidelity],
     ["Iterations", record.iterations && count(record.iterations)],
@@ -74,13 +88,28 @@ function particulars(record) {
 export async function evaluation({ parts: [id], signal }) {
   const [found] = await described([id], signal);
   const { record, problem } = found;
-  const [state, pictures, files, side] = [h("section.card", { role: "status" }), h("div.stack"), h("div.stack"), h("div.stack")];
-  const design = designOf(found).map(([name, text, unit]) => h("div", h("dt", name), h("dd", withUnit(text, unit))));
+  const [state, pictures, files, side] = [
+    h("section.card", { role: "status" }),
+    h("div.stack"),
+    h("div.stack"),
+    h("div.stack"),
+  ];
+  const design = designOf(found).map(({ name, text, unit }) =>
+    h("div", h("dt", name), h("dd", withUnit(text, unit))),
+  );
   follow(record, signal, (latest, notice) => {
     refresh(state, [latest, notice], () => answer(latest, problem, notice));
-    refresh(side, latest, () => [outputs(latest, problem), particulars(latest), downloads(latest, signal)]);
+    refresh(side, latest, () => [
+      outputs(latest, problem),
+      particulars(latest),
+      downloads(latest, signal),
+    ]);
     refresh(pictures, isFinished(latest), () => gallery(latest, signal));
-    refresh(files, latest.artefacts, () => latest.artefacts.includes("log") && logOf(latest, signal));
+    refresh(
+      files,
+      latest.artefacts,
+      () => latest.artefacts.includes("log") && logOf(latest, signal),
+    );
   });
   const edit = `#/try/${encodeURIComponent(record.problem)}?from=${record.id}`;
   const others = new URLSearchParams({ problem: record.problem, with: record.id });
@@ -95,6 +124,10 @@ export async function evaluation({ parts: [id], signal }) {
       ),
     ),
     !problem && h("p.note.warn", "The problem has been edited or removed since this was sent."),
-    h("div.with-side", h("div.stack", state, pictures, card("Design", null, h("dl.design", design)), files), side),
+    h(
+      "div.with-side",
+      h("div.stack", state, pictures, card("Design", null, h("dl.design", design)), files),
+      side,
+    ),
   ];
 }

@@ -20,8 +20,15 @@ function controls(problems, query) {
   return [
     choice("Problem", "problem", problems),
     choice("State", "state", ["queued", "running", "done", "failed", "cancelled"]),
-    choice("Verdict", "reason", REASONS.map((each) => [each, words(each)])),
-    choice("Feasible", "feasible", [["true", "yes"], ["false", "no"]]),
+    choice(
+      "Verdict",
+      "reason",
+      REASONS.map((each) => [each, words(each)]),
+    ),
+    choice("Feasible", "feasible", [
+      ["true", "yes"],
+      ["false", "no"],
+    ]),
     choice("Fidelity", "fidelity", ["standard", "reference", "coarse"]),
     text("Tag", "tag"),
     query.has("batch") && text("Batch", "batch"),
@@ -32,19 +39,32 @@ function controls(problems, query) {
 function comparison(first) {
   let chosen = first ? [first] : [];
   const hint = h("span.muted", { role: "status" });
-  const button = h("button.primary", { onclick: () => (location.hash = `#/compare/${chosen.join("/")}`) }, "Compare");
+  const button = h(
+    "button.primary",
+    { onclick: () => (location.hash = `#/compare/${chosen.join("/")}`) },
+    "Compare",
+  );
   function update() {
     button.disabled = chosen.length < 2;
     put(hint, ["Tick two to compare", "Tick one more", "Two ticked"][chosen.length]);
-    for (const box of document.querySelectorAll(".rows input")) box.checked = chosen.includes(box.value);
+    for (const box of document.querySelectorAll(".rows input"))
+      box.checked = chosen.includes(box.value);
   }
   function tick({ id }) {
     const onchange = () => {
-      chosen = chosen.includes(id) ? chosen.filter((each) => each !== id) : [...chosen, id].slice(-2);
+      chosen = chosen.includes(id)
+        ? chosen.filter((each) => each !== id)
+        : [...chosen, id].slice(-2);
       update();
     };
     const checked = chosen.includes(id);
-    return h("input", { type: "checkbox", value: id, checked, "aria-label": `Compare ${id}`, onchange });
+    return h("input", {
+      type: "checkbox",
+      value: id,
+      checked,
+      "aria-label": `Compare ${id}`,
+      onchange,
+    });
   }
   update();
   return { element: h("div.tools", hint, button), tick };
@@ -55,7 +75,11 @@ export async function list({ query, signal }) {
   const pair = comparison(query.get("with"));
   const table = evaluationTable("No evaluation matches.", pair.tick);
   const refusal = h("div");
-  const form = h("form.filters", { role: "search", onchange: filter, onsubmit: filter }, controls(Object.keys(problems).sort(), query));
+  const form = h(
+    "form.filters",
+    { role: "search", onchange: filter, onsubmit: filter },
+    controls(Object.keys(problems).sort(), query),
+  );
   const newer = h("button", { onclick: () => turn(trail.slice(0, -1)) }, "← Newer");
   const older = h("button", { onclick: () => turn([...trail, following]) }, "Older →");
   let [asked, trail, following] = [null, [], null]; // `trail` holds the cursors that led here
@@ -66,7 +90,9 @@ export async function list({ query, signal }) {
     put(refusal);
   }
   function ask(cursors) {
-    const entries = [...new FormData(form)].filter(([name, value]) => FILTERS.includes(name) && value);
+    const entries = [...new FormData(form)].filter(
+      ([name, value]) => FILTERS.includes(name) && value,
+    );
     trail = cursors;
     asked = { ...Object.fromEntries(entries), limit: PAGE, cursor: trail.at(-1) };
     [newer.disabled, older.disabled] = [!trail.length, true];
@@ -77,7 +103,8 @@ export async function list({ query, signal }) {
     history.replaceState(null, "", `#/evaluations?${ask(cursors)}`.replace(/\?$/, ""));
     await load().catch((error) => put(refusal, failure(error)));
     // A button loses the focus while it is disabled.
-    if ([newer, older].includes(pressed)) [pressed, newer, older].find((each) => !each.disabled)?.focus();
+    if ([newer, older].includes(pressed))
+      [pressed, newer, older].find((each) => !each.disabled)?.focus();
   }
   function filter(event) {
     event.preventDefault();

@@ -6,14 +6,24 @@ import { card, h, put, refresh, select } from "../dom.js";
 import { count, counted, linkTo, number } from "../format.js";
 import { evaluationTable } from "../table.js";
 
-const SPANS = new Map([["600", "10 minutes"], ["3600", "hour"], ["86400", "day"], ["2592000", "30 days"]]);
+const SPANS = new Map([
+  ["600", "10 minutes"],
+  ["3600", "hour"],
+  ["86400", "day"],
+  ["2592000", "30 days"],
+]);
 const LATEST = { limit: 8 };
 const EVERY_MS = 2000;
 const MOST_WORKERS = 50;
 
 function tiles({ states, workers }) {
   const tile = (state, label) =>
-    h("a.card.tile", { href: `#/evaluations?state=${state}` }, h("span", label), h("strong.big", count(states[state])));
+    h(
+      "a.card.tile",
+      { href: `#/evaluations?state=${state}` },
+      h("span", label),
+      h("strong.big", count(states[state])),
+    );
   const sum = (name) => workers.reduce((total, worker) => total + worker[name], 0);
   const slots = h("strong.big", count(sum("busy")), h("span.unit", ` of ${count(sum("slots"))}`));
   return [
@@ -38,7 +48,10 @@ function workerBars(workers) {
   ];
   if (!workers.length) return h("p.empty", "No worker is alive, so designs stay queued.");
   const more = workers.length - MOST_WORKERS;
-  return [workers.slice(0, MOST_WORKERS).map(bar), more > 0 && h("p.muted", `and ${count(more)} more`)];
+  return [
+    workers.slice(0, MOST_WORKERS).map(bar),
+    more > 0 && h("p.muted", `and ${count(more)} more`),
+  ];
 }
 
 function throughput({ finished, span }) {
@@ -46,7 +59,11 @@ function throughput({ finished, span }) {
   const text = `${counted(total, "evaluation")} in the last ${SPANS.get(span)}`;
   const ago = `${SPANS.get(span).replace(/^\D/, "1 $&")} ago`;
   return [
-    h("p.headline", h("strong.big", number((60 * total) / span, 3)), h("span.muted", `a minute · ${text}`)),
+    h(
+      "p.headline",
+      h("strong.big", number((60 * total) / span, 3)),
+      h("span.muted", `a minute, ${count(total)} in all`),
+    ),
     columns(finished, [ago, "now"], text),
   ];
 }
@@ -61,13 +78,19 @@ function bestCard(problems, latest, signal) {
   async function load() {
     const asked = [name.value, fidelity.value];
     const query = { fidelity: asked[1] };
-    const { improvements, now } = await json(route("problems", asked[0], "best"), { query, signal });
+    const { improvements, now } = await json(route("problems", asked[0], "best"), {
+      query,
+      signal,
+    });
     if (String(asked) !== String([name.value, fidelity.value])) return;
     const [best, { objective, sense }] = [improvements.at(-1), problem()];
     refresh(body, [asked, improvements], () => {
       if (!best) return h("p.empty", "No feasible design of this problem's present version yet.");
       const value = h("a.big", { href: linkTo(best.id) }, number(best.objective));
-      return [h("p.headline", value, h("span.muted", `${objective}, to ${sense}`)), staircase(improvements, now)];
+      return [
+        h("p.headline", value, h("span.muted", `${objective}, to ${sense}`)),
+        staircase(improvements, now),
+      ];
     });
   }
   function offer(chosen) {
@@ -83,7 +106,11 @@ function bestCard(problems, latest, signal) {
 }
 
 export async function overview({ signal }) {
-  const start = ["Nothing has been evaluated yet. ", h("a", { href: "#/try" }, "Try a design"), "."];
+  const start = [
+    "Nothing has been evaluated yet. ",
+    h("a", { href: "#/try" }, "Try a design"),
+    ".",
+  ];
   const table = evaluationTable(start);
   const [{ problems, broken }, latest] = await Promise.all([
     json(route("problems"), { signal }),
@@ -106,7 +133,9 @@ export async function overview({ signal }) {
     refresh(counts, { states: found.states, workers: alive.workers }, tiles);
     if (span === period.value) refresh(rate, { finished: found.finished, span }, throughput);
     refresh(workers, alive.workers, workerBars);
-    refresh(verdicts, found.reasons, (all) => (Object.keys(all).length ? shares(all) : h("p.empty", "None yet.")));
+    refresh(verdicts, found.reasons, (all) =>
+      Object.keys(all).length ? shares(all) : h("p.empty", "None yet."),
+    );
     if (done !== found.states.done) await best.load();
     done = found.states.done;
   }

@@ -22,7 +22,12 @@ export function signIn(retry) {
     "form.card.sign-in.stack",
     { onsubmit },
     h("h1", "Sign in"),
-    h("p.muted", "This server needs its ", h("code", "FOAMWRIGHT_TOKEN"), ". Only this tab keeps it."),
+    h(
+      "p.muted",
+      "This server needs its ",
+      h("code", "FOAMWRIGHT_TOKEN"),
+      ". Only this tab keeps it.",
+    ),
     wasWrong && h("p.note.bad", { role: "alert" }, "That token is wrong."),
     field("Token", input),
     h("button.primary", "Sign in"),

@@ -11,7 +11,11 @@ import { gallery } from "../pictures.js";
 
 // An editor is `(problem, design, changed) => ({ element, show })`. It alters `design` in place
 // and calls `changed`; `show` makes it follow what another editor has done.
-const EDITORS = new Map([["pitzdaily", [wallEditor, fields]], ["esp", [slotEditor]]]);
+const EDITORS = new Map([
+  ["pitzdaily", [wallEditor, fields]],
+  ["esp", [slotEditor]],
+]);
+const PICTURES = new Map([["esp", 2]]);
 const MOST_DRAWN_VALUES = 100_000;
 // By fingerprint, so that the work is still there after a look at another view.
 const drafts = new Map();
@@ -25,18 +29,21 @@ async function randomDesign({ name, variables }, signal) {
   const length = Math.min(500, Math.ceil(MOST_DRAWN_VALUES / variables.length));
   const designs = Array.from({ length }, () => variables.map(draw));
   const { admissible } = await post(route("problems", name, "admissible"), { designs }, signal);
-  if (!admissible.includes(true)) throw new Error(`None of ${length} random designs meets the constraints.`);
+  if (!admissible.includes(true))
+    throw new Error(`None of ${length} random designs meets the constraints.`);
   return designs[admissible.indexOf(true)];
 }
 
 function result(problem, draft, signal) {
   const [state, picture, links] = [h("div", { role: "status" }), h("div"), h("div.tools")];
   const stale = h("p.muted", { hidden: true }, "The design has been changed since.");
-  const element = card("Result", links, h("div.stack", state, stale, picture));
+  const element = card("Result", links, h("div.stack.result", state, stale, picture));
   let watch;
 
   function compareWithDraft() {
-    const sent = draft.tries.at(-1)?.design.map((value, i) => canonical(problem.variables[i], value));
+    const sent = draft.tries
+      .at(-1)
+      ?.design.map((value, i) => canonical(problem.variables[i], value));
     stale.hidden = !sent || String(sent) === String(draft.design);
   }
   function show() {
@@ -52,7 +59,10 @@ function result(problem, draft, signal) {
     compareWithDraft();
     follow(record, whileLatest, (latest, notice) => {
       refresh(state, [latest, notice], () => answer(latest, problem, notice));
-      refresh(picture, [latest.id, isFinished(latest)], () => isFinished(latest) && gallery(latest, whileLatest, 2));
+      // The last flow stays in view, faded, while the next is solved.
+      picture.classList.toggle("faded", !isFinished(latest));
+      if (isFinished(latest))
+        put(picture, gallery(latest, whileLatest, PICTURES.get(problem.name) ?? 1));
     });
   }
   show();
@@ -63,20 +73,28 @@ export async function tryDesign({ parts: [name = "pitzdaily"], query, signal }) 
   const { problems, broken } = await json(route("problems"), { signal });
   const problem = problems.find((each) => each.name === name);
   if (!problem) throw new Error(broken[name] ?? `There is no problem ${name}.`);
-  if (!drafts.has(problem.fingerprint)) drafts.set(problem.fingerprint, { design: [], tries: [], fidelity: "standard" });
+  if (!drafts.has(problem.fingerprint))
+    drafts.set(problem.fingerprint, { design: [], tries: [], fidelity: "standard" });
   const draft = drafts.get(problem.fingerprint);
-  const adopt = (design) => problem.variables.forEach((each, i) => (draft.design[i] = canonical(each, design[i])));
+  const adopt = (design) =>
+    problem.variables.forEach((each, i) => (draft.design[i] = canonical(each, design[i])));
   if (!draft.design.length) adopt(problem.example);
   if (query.has("from")) {
-    const [{ record, canBeTried, problem: unchanged }] = await described([query.get("from")], signal);
-    if (!canBeTried || record.problem !== name) throw new Error(`That is not a design of ${name} as it is now.`);
+    const [{ record, canBeTried, problem: unchanged }] = await described(
+      [query.get("from")],
+      signal,
+    );
+    if (!canBeTried || record.problem !== name)
+      throw new Error(`That is not a design of ${name} as it is now.`);
     adopt(record.design);
     Object.assign(draft, { fidelity: record.fidelity, tries: unchanged ? [record] : [] });
     history.replaceState(null, "", `#/try/${encodeURIComponent(name)}`);
   }
 
   const [shown, refusal] = [result(problem, draft, signal), h("div")];
-  const editors = (EDITORS.get(name) ?? [fields]).map((make) => make(problem, draft.design, changed));
+  const editors = (EDITORS.get(name) ?? [fields]).map((make) =>
+    make(problem, draft.design, changed),
+  );
   function changed() {
     for (const editor of editors) editor.show();
     shown.compareWithDraft();
@@ -91,30 +109,54 @@ export async function tryDesign({ parts: [name = "pitzdaily"], query, signal }) 
       adopt(await source());
       changed();
     });
-  const fidelity = select(problem.fidelities, draft.fidelity, { onchange: () => (draft.fidelity = fidelity.value) });
+  const fidelity = select(problem.fidelities, draft.fidelity, {
+    onchange: () => (draft.fidelity = fidelity.value),
+  });
   const onsubmit = attempt(async () => {
     const body = { problem: name, designs: [draft.design], fidelity: fidelity.value, tag: "page" };
-    draft.tries = [...draft.tries.slice(-1), (await post(route("evaluations"), body)).evaluations[0]];
+    draft.tries = [
+      ...draft.tries.slice(-1),
+      (await post(route("evaluations"), body)).evaluations[0],
+    ];
     shown.show();
     shown.element.scrollIntoView({ block: "nearest" });
   });
   changed();
 
   const tab = (each) =>
-    h("a", { href: `#/try/${encodeURIComponent(each.name)}`, "aria-current": each === problem && "page" }, each.name);
+    h(
+      "a",
+      {
+        href: `#/try/${encodeURIComponent(each.name)}`,
+        "aria-current": each === problem && "page",
+      },
+      each.name,
+    );
   const actions = h(
     "div.bar.actions",
     h(
       "div.tools",
       h("button", { type: "button", onclick: replaceWith(() => problem.example) }, "Example"),
-      h("button", { type: "button", onclick: replaceWith(() => randomDesign(problem, signal)) }, "Random"),
+      h(
+        "button",
+        { type: "button", onclick: replaceWith(() => randomDesign(problem, signal)) },
+        "Random",
+      ),
     ),
     h("div.tools", field("Fidelity", fidelity), h("button.primary", "Evaluate")),
   );
-  const form = h("form.card.stack", { onsubmit }, editors.map((each) => each.element), refusal, actions);
-  return [
+  const form = h(
+    "form.card.stack",
+    { onsubmit },
+    editors.map((each) => each.element),
+    refusal,
+    actions,
+  );
+  const isLong = name === "pitzdaily"; // so its flow goes under it, and not beside it
+  return h(
+    isLong ? "div.stack.wall-and-flow" : "div.stack",
     h("div.bar", h("h1", "Try a design"), h("div.tabs", problems.map(tab))),
     problem.description && h("p.lead", problem.description),
-    h(name === "pitzdaily" ? "div.stack.wall-and-flow" : "div.halves.ragged", form, shown.element),
-  ];
+    h(isLong ? "div.stack" : "div.halves.ragged", form, shown.element),
+  );
 }

@@ -1,0 +1,122 @@
+"""What the pictures show is what was solved."""
+
+import numpy as np
+import pytest
+from matplotlib.colors import to_hex
+from matplotlib.contour import ContourSet
+
+from foamwright_cases.esp.plane import TARGET
+from foamwright_service.pictures import Case, Missing
+from foamwright_service.pictures.lists import Lists
+from foamwright_service.pictures.plane import Plane
+from foamwright_service.problems.catalogue import BUILT_IN
+from tests.pictures.drawing import drawn, solved
+from tests.support import problems
+
+PITZDAILY, ESP = BUILT_IN / "pitzdaily", BUILT_IN / "esp"
+OPEN_STEP = [0.0, -0.045, 0.01, -0.045, 0.1, -0.045, 0.15, -0.045, 0.2, -0.045]
+
+
+@pytest.mark.parametrize("writing", ["ascii", "binary", "ascii; writeCompression on"])
+def test_a_channels_fields_and_streamlines_are_poiseuilles(tmp_path, writing):
+    folder = problems.channel(tmp_path)
+    with (folder / "case/system/controlDict").open("a") as control:
+        control.write(f"writeFormat {writing};\n")
+    case = solved(folder, tmp_path, [0.1, 0.01]).case
+    assert (case.folder / "constant/polyMesh/points.gz").exists() == ("Compression" in writing)
+
+    x, y, _ = case.centres.T
+    share = (y - case.points[:, 1].min()) / 0.1
+    last = x > x.max() - 1e-9
+    assert case.field("U")[last, 0] == pytest.approx(0.6 * (share * (1 - share))[last], abs=3e-3)
+    plane = Plane(case)
+    late = (plane.triangles.x > 0.8 * x.max()) & (plane.triangles.x < x.max())
+    share = (plane.triangles.y[late] - plane.triangles.y.min()) / 0.1
+    expected = 0.01 * (3 * share**2 - 2 * share**3)
+    assert plane.stream_function()[late] == pytest.approx(expected, abs=1e-4)
+    with pytest.raises(Missing, match="/T"):
+        case.field("T")
+
+
+@pytest.mark.parametrize(
+    ("header", "body", "kind", "expected"),
+    [
+        (b"", b"3{7}", "label", [7, 7, 7]),
+        (b"", b"2{(1 2 3)}", "vector", [[1, 2, 3]] * 2),
+        (b"", b"// * * //\n0()", "vector", []),
+        (b"", b"2((1 2 3) (4 5 6e-1));", "vector", [[1, 2, 3], [4, 5, 0.6]]),
+        (b'format binary; arch "label=64";', b"1\n()\0\0\0\0\0\0\0)", "label", [41]),
+    ],
+)
+def test_the_rarer_forms_of_a_list_are_read(header, body, kind, expected):
+    assert Lists(b"FoamFile { %b }\n%b" % (header, body)).read(kind).tolist() == expected
+
+
+def test_start_fields_are_never_shown_as_the_flow():
+    with pytest.raises(Missing, match="wrote no fields"):
+        Case(problems.EXAMPLES / "channel/case").field("U")
+
+
+def test_pitzdailys_flow_has_an_eddy_behind_an_open_step(tmp_path):
+    subject = solved(PITZDAILY, tmp_path, OPEN_STEP, "coarse")
+    axes = drawn(subject, "flow", PITZDAILY).axes[0]
+    through, eddy = (each for each in axes.collections if isinstance(each, ContourSet))
+    for share, path in zip(through.levels, through.get_paths(), strict=True):
+        inlet, outlet = path.vertices[np.argsort(path.vertices[:, 0])[[0, -1]]]
+        assert inlet == pytest.approx([-20.6, 25.4 * share], abs=0.3)  # the inflow is uniform
+        assert outlet[0] == pytest.approx(290)
+    x, y = np.concatenate([path.vertices for path in eddy.get_paths()]).T
+    assert 0 < x.min() < x.max() < 220
+    assert y.max() < 1
+
+
+def test_a_history_ends_at_the_verdict_with_the_objective(tmp_path):
+    subject = solved(PITZDAILY, tmp_path, fidelity="coarse")
+    top, residuals = drawn(subject, "history").axes
+    iterations, objective = subject.evaluation["iterations"], subject.evaluation["objective"]
+    assert top.lines[0].get_xydata()[-1] == pytest.approx([iterations, objective])
+    assert [text.get_text() for text in top.texts] == [f"converged at {iterations}"]
+    assert {"Ux", "p", "k"} <= {line.get_label() for line in residuals.lines}
+
+
+def test_a_history_can_be_drawn_whatever_a_diverging_run_reached(tmp_path):
+    subject = solved(problems.channel(tmp_path), tmp_path)
+    subject.evaluation.update(feasible=False, reason="diverged", evidence=r"$\frac{$ grew")
+    values = np.array([1, 1, 2, -1e12, 1e300, np.inf, np.nan])
+    steps = np.arange(1.0, 8)
+    vars(subject)["history"] = {"iteration": steps, "time": steps, "y": values}
+    subject.history.update({"residual_p": abs(values), "residual_$^$": 0 * steps + 1})
+    figure = drawn(subject, "history")
+    figure.draw_without_rendering()
+    assert figure.axes[0].get_yscale() == "symlog"
+    assert figure.axes[0].texts[0].get_text() == "diverged at 7"
+
+
+def test_a_point_outside_the_region_is_marked(tmp_path):
+    subject = solved(PITZDAILY, tmp_path, [0.28, 0.01, *OPEN_STEP[2:]])
+    marks = {
+        each.get_label(): each for each in drawn(subject, "wall", PITZDAILY).axes[0].collections
+    }
+    assert marks["outside"].get_offsets().tolist() == [[280, 10]]
+    assert len(marks["control point"].get_offsets()) == 4
+
+
+def test_the_esps_pictures_put_a_blockage_and_its_wake_in_the_same_corner(tmp_path):
+    design = [0] * 9 + [2] * 10 + ["blocked"] * 6 + [2] * 24  # the top of row Y0
+    subject = solved(ESP, tmp_path, design, "coarse")
+    hood, vanes, plates, _ = drawn(subject, "slots", ESP).axes
+    assert (len(vanes.patches), len(plates.patches)) == (9, 40)
+    assert len(hood.patches) > 49
+    colour = to_hex(plates.patches[10].get_facecolor())
+    blocked = [each.get_xy() for each in plates.patches if to_hex(each.get_facecolor()) == colour]
+    y, z = np.concatenate(blocked).T
+    assert (len(blocked), y.max() < 0, z.min() > 0) == (6, True, True)
+
+    velocity, target, *_ = drawn(subject, "plane", ESP).axes
+    assert velocity.xaxis_inverted() == plates.xaxis_inverted()
+    shown = velocity.images[0].get_array()
+    assert shown[12:, :6].mean() < min(shown[12:, 12:].mean(), shown[:6, :6].mean())
+    assert (target.images[0].get_array() == TARGET).all()
+
+    speed = drawn(subject, "flow", ESP).axes[0].images[0].get_array()
+    assert speed[len(speed) // 2, 0] == pytest.approx(7.92, rel=0.05)  # at the inlet
