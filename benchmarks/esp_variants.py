@@ -20,8 +20,8 @@ from foamwright_service.worker.attempt import Outcome, run_attempt
 FOLDER = BUILT_IN / "esp"
 
 
-def variant(fidelity, stop=None, **settings):
-    problem = load_problem(FOLDER)
+def variant(fidelity, stop=None, folder=FOLDER, **settings):
+    problem = load_problem(folder)
     chosen = problem.fidelities[fidelity]
     changes = {"settings": chosen.recipe.settings | settings}
     if stop is not None:

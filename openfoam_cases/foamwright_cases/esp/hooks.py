@@ -13,6 +13,7 @@ from .plant import VANES, Plant, plant_at
 
 Values = dict[str, Any]
 WINDOW = 5
+FLOW_TOLERANCE = 4e-3
 
 
 def admissible(designs: Reals) -> NDArray[np.bool_]:
@@ -48,10 +49,16 @@ def measure(values: Values) -> Values:
 
 
 def converged(history: dict[str, Reals], values: Values) -> bool | str | None:
-    """The objective alone pauses at every turning point, so the whole plane must be still too."""
+    """The objective alone pauses at every turning point, so the whole plane must be still too.
+
+    Behind a wall that is nearly sealed the objective is so large that this can hold before the
+    flow through the plane is the inflow.
+    """
     if not values["field_tolerance"]:
         return None
     objective, velocity = history["deviation"][-WINDOW:], history["velocity"][-WINDOW:]
+    if abs(velocity[-1].mean() / plane.MEAN_VELOCITY - 1) > FLOW_TOLERANCE:
+        return False
     swing = np.ptp(objective) / objective[-1]
     drift = np.sqrt(np.mean((velocity[-1] - velocity[0]) ** 2))
     if swing > values["objective_tolerance"] or drift > values["field_tolerance"] * objective[-1]:
