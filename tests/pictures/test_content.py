@@ -34,6 +34,7 @@ def test_a_channels_fields_and_streamlines_are_poiseuilles(tmp_path, writing):
     share = (plane.triangles.y[late] - plane.triangles.y.min()) / 0.1
     expected = 0.01 * (3 * share**2 - 2 * share**3)
     assert plane.stream_function()[late] == pytest.approx(expected, abs=1e-4)
+    assert plane.at_points(x)[late] == pytest.approx(plane.triangles.x[late])
     with pytest.raises(Missing, match="/T"):
         case.field("T")
 
@@ -77,6 +78,14 @@ def test_a_history_ends_at_the_verdict_with_the_objective(tmp_path):
     assert top.lines[0].get_xydata()[-1] == pytest.approx([iterations, objective])
     assert [text.get_text() for text in top.texts] == [f"converged at {iterations}"]
     assert {"Ux", "p", "k"} <= {line.get_label() for line in residuals.lines}
+
+
+def test_a_history_has_the_objective_where_another_value_is_watched(tmp_path):
+    problems.extend(folder := problems.channel(tmp_path), '[convergence]\nwatch = "pressure_drop"')
+    subject = solved(folder, tmp_path)
+    objective, watched, _ = drawn(subject, "history").axes
+    assert objective.lines[0].get_ydata()[-1] == pytest.approx(subject.evaluation["objective"])
+    assert watched.get_ylabel() == "pressure_drop, m²/s²"
 
 
 def test_a_history_can_be_drawn_whatever_a_diverging_run_reached(tmp_path):

@@ -15,11 +15,12 @@ _RESIDUAL = "residual_"
 _LARGEST = 1e100  # Matplotlib's scales overflow on what a diverging run can reach
 
 
-@picture(size=(8, 4.6), needs="history")
+@picture(needs="history")
 def history(figure: Figure, subject: Subject) -> None:
-    """The watched values and the residuals, up to the verdict."""
+    """How the solver's values and residuals moved, up to the verdict."""
     record = subject.evaluation
     columns = {k: np.where(abs(v) < _LARGEST, v, np.nan) for k, v in subject.history.items()}
+    columns = _unwatched_objective(subject, columns) | columns
     iterations, times = columns.pop("iteration"), columns.pop("time")
     if not len(iterations):
         raise Missing("The solver's last try did not finish an iteration.")
@@ -29,6 +30,7 @@ def history(figure: Figure, subject: Subject) -> None:
         k.removeprefix(_RESIDUAL): v for k, v in columns.items() if k.startswith(_RESIDUAL)
     }
     watched = [name for name in columns if not name.startswith(_RESIDUAL)][:_MOST_WATCHED]
+    figure.set_figheight(1.2 + 1.7 * (len(watched) + 1))
     panels = figure.subplots(len(watched) + 1, sharex=True, squeeze=False)[:, 0]
     colour = GREEN if record["feasible"] else RED
 
@@ -62,19 +64,34 @@ def history(figure: Figure, subject: Subject) -> None:
     figure.align_ylabels()
 
 
+def _unwatched_objective(subject: Subject, columns: dict[str, Reals]) -> dict[str, Reals]:
+    """A problem may watch other values than its objective, which can then follow from them."""
+    fidelity = subject.problem.fidelities[subject.evaluation["fidelity"]]
+    known = {name: value for name, value in subject.values.items() if np.ndim(value) == 0} | columns
+    aim = fidelity.objective
+    if not aim or aim.text in fidelity.watched or not aim.is_elementwise:
+        return {}
+    if not (aim.names <= known.keys() and aim.names & columns.keys()):
+        return {}
+    return {"objective": fidelity.compute(aim, known)}
+
+
 def _watched(axes: Axes, steps: Reals, values: Reals, colour: str, has_settled: bool) -> None:
     steps, values = steps[np.isfinite(values)], values[np.isfinite(values)]
     if not len(values):
         return
     axes.plot(steps, values)
     axes.plot(steps[-1], values[-1], "o", color=colour, markersize=5, zorder=3)
-    axes.margins(y=0.2)
+    axes.margins(y=0.25)
     later, typical = values[len(values) // 10 :], np.median(abs(values))
     if has_settled and 0 < 10 * np.ptp(later) < np.ptp(values):  # the start would flatten the rest
         axes.set_ylim(later.min() - np.ptp(later) / 2, later.max() + np.ptp(later) / 2)
     elif 0 < 1e3 * typical < abs(values).max():
-        axes.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(typical)))
-        axes.locator_params(axis="y", numticks=6)
+        low, high = np.ceil(np.log10([abs(values[0]) or typical, abs(values).max()]))
+        axes.set_yscale("symlog", linthresh=10 ** min(low, high - 2))
+        ticks = 10 ** np.array([(min(low, high - 2) + high) // 2, high])
+        axes.set_yticks([0, *ticks, *(-ticks if values.min() < 0 else [])])
+        axes.minorticks_off()
 
 
 def _residuals(axes: Axes, steps: Reals, residuals: dict[str, Reals]) -> None:

@@ -47,8 +47,10 @@ class Plane:
 
     def at_points(self, values: Reals) -> Reals:
         """From a scalar in each cell to the mean of the cells round each point."""
-        corners = self.triangles.triangles.ravel()
-        sums = np.bincount(corners, np.repeat(values[self._cells], 3), len(self.triangles.x))
+        size = len(self.triangles.x)
+        pairs = np.unique(size * self._cells[:, None] + self.triangles.triangles)
+        cells, corners = np.divmod(pairs, size)  # once each, though two triangles share a corner
+        sums = np.bincount(corners, values[cells], size)
         return np.asarray(sums / np.bincount(corners, minlength=len(sums)).clip(1))
 
     def stream_function(self) -> Reals:
