@@ -1,22 +1,35 @@
-"""The protocol of Tong et al. on `engine`: saPSO plain, offline and online. About 10 CPU minutes."""
+"""The protocol of Tong et al. on `engine`: saPSO plain, offline and online; then the default."""
 
-from default_common import CASES, Attempts, parser, run, show
+from default_common import (
+    CASES,
+    Attempts,
+    mean_best,
+    parser,
+    run,
+    runs_to_reach,
+    show,
+    show_progress,
+)
+
+from foamwright_optimisers.feasibility.measures import failures
+from foamwright_optimisers.feasibility.report import sections
 
 TARGETS = [0.03, 0.025, 0.02, 0.015, 0.01, 0.005]
 
+arguments = parser(__doc__, seeds=25)
+arguments.add_argument("--default-budget", type=int, default=675, help="a quarter of saPSO's")
+arguments.add_argument("--default-seeds", type=int, default=10)
+options = arguments.parse_args()
+target = Attempts(CASES / "engine", options.results)
+runs = [
+    run(target, method="sapso", budget=2700, seed=seed, feasibility=framework)
+    for seed in range(options.seeds)
+    for framework in ("none", "offline", "online")
+]
+show(sections(runs, TARGETS))
 
-def sapso_runs(folder, seeds, frameworks=("none", "offline", "online")):
-    target = Attempts(CASES / "engine")
-    return [
-        run(target, folder, method="sapso", budget=2700, seed=seed, feasibility=framework)
-        for seed in range(seeds)
-        for framework in frameworks
-    ]
-
-
-if __name__ == "__main__":
-    options = parser(__doc__, seeds=25).parse_args()
-    runs = sapso_runs(options.results, options.seeds)
-    from foamwright_optimisers.feasibility.report import sections
-
-    show(sections(runs, TARGETS))
+plain, budget = runs[::3], options.default_budget
+ours = [run(target, budget=budget, seed=seed) for seed in range(options.default_seeds)]
+show_progress([ours, plain], [100, 300, budget, 2700])
+print(f"Simulations to reach plain saPSO's 2700: {runs_to_reach(ours, mean_best(plain, 2700))}")
+print(f"The default's simulations that failed: {sum(map(failures, ours)) / len(ours) / budget:.1%}")

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import erfcx, log_ndtr
 
-from foamwright_optimisers.default.process import Posterior
+from foamwright_optimisers.default.posterior import Posterior
 from foamwright_optimisers.space import Floats
+
+_DEVIATIONS = 4.5
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,10 @@ class Acquisition:
         expected = np.log(deviation) + log_improvement((self.best - mean) / deviation)
         return np.asarray(expected + self._caution(points))
 
-    def optimism(self, points: Floats, beta: float) -> Floats:
+    def optimism(self, points: Floats) -> Floats:
         """The lower confidence bound, negated, in the prior's standard deviations."""
         mean, variance = self.objective(points)
-        bound = (mean - beta * np.sqrt(variance)) / np.sqrt(self.objective.variance)
+        bound = (mean - _DEVIATIONS * np.sqrt(variance)) / np.sqrt(self.objective.variance)
         return np.asarray(self._caution(points) - bound)
 
     def _caution(self, points: Floats) -> Floats | float:

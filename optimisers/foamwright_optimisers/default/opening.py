@@ -7,12 +7,11 @@ from foamwright_optimisers.space import Floats
 
 _MOST, _MOST_RANKED = 20, 8
 _LEAST_ALIKE = 4
-_SIZE = 1.0
 
 
 def spread(rng: np.random.Generator, cube: Cube, budget: float) -> Floats:
     """An admissible Latin hypercube. It is small: modelled steps teach more than random ones."""
-    size = max(4, int(min(_SIZE * len(cube.options), _MOST, budget / 5)))
+    size = max(4, int(min(len(cube.options), _MOST, budget / 5)))
     return cube.snap(cube.points(cube.space.sample(rng, size)))
 
 

@@ -1,13 +1,16 @@
 """A Gaussian process with a Matérn 5/2 kernel, a length scale per variable and a warped output."""
 
+from collections.abc import Callable
+
 import numpy as np
-from scipy.linalg import cho_solve, cholesky, lapack
+from scipy.linalg import lapack
 from scipy.optimize import Bounds, minimize
 
 from foamwright_optimisers.default.embedding import Embedding
+from foamwright_optimisers.default.posterior import Posterior, distances, factorise, profile
 from foamwright_optimisers.space import Floats, Ints
 
-_NOISE, _KNEE = np.log([1e-8, 1e-3, 1.0]), np.log([0.02, 1.0, 1e3])  # least, expected, most
+_NOISE, _KNEE = np.log([1e-8, 1e-3, 1.0]), np.log([1.0, 3.0, 1e3])  # least, expected, most
 _LENGTH_SPREAD, _TABLE_SPREAD, _NOISE_SPREAD, _KNEE_SPREAD = 1.0, 0.3, 4.0, 2.0
 
 
@@ -19,7 +22,11 @@ class Process:
     is learnt with the rest. The mean and the variance are profiled out of the likelihood.
     """
 
-    def __init__(self, options: Ints, *, warp: bool = True) -> None:
+    def __init__(
+        self, options: Ints, *, warp: bool = True, view: Callable[[Floats], Floats] = np.asarray
+    ) -> None:
+        """`view` turns points into the variables that `options` describes."""
+        self._view = view
         self._embedding, self._options, self._warp = Embedding(options), options, warp
         #: The embedding's parameters, then the logs of the noise's share and of the knee.
         self._parameters = np.append(np.zeros(self._embedding.size), [_NOISE[1], _KNEE[1]])
@@ -32,7 +39,7 @@ class Process:
 
     def learn(self, points: Floats, values: Floats) -> None:
         """Take new data, and refit the hyperparameters if enough has come since the last time."""
-        self._points, self._scaled = points, values
+        self._given, self._points, self._scaled = points, self._view(points), values
         if self._warp:
             excess = values / 2 - values.min() / 2  # halved, so that no difference overflows
             scale = np.median(excess) or excess.max() or 1.0
@@ -41,10 +48,15 @@ class Process:
         if not self._reach or self._unfitted >= len(points) / 20:
             self._fit()
 
-    def posterior(self, unknown: Floats) -> "Posterior":
+    def posterior(self, unknown: Floats) -> Posterior:
         """`unknown` are points, pending or failed, that have no value but need no more visits."""
-        values = self._warped(self._parameters)
-        return Posterior(self._embedding, self._parameters, self._points, values, unknown)
+        parameters = self._parameters.copy()
+
+        def coordinates(points: Floats) -> Floats:
+            return self._embedding.coordinates(self._view(points), parameters)
+
+        noise, values = np.exp(parameters[-2]), self._warped(parameters)
+        return Posterior(coordinates, noise, self._given, values, unknown)
 
     def _fit(self) -> None:
         d, points = len(self._options), self._points
@@ -73,10 +85,10 @@ class Process:
         z = self._embedding.coordinates(self._points, parameters)
         z -= z[0]
         n, (noise, knee), values = len(z), np.exp(parameters[-2:]), self._warped(parameters)
-        distance = _distances(z, z)
+        distance = distances(z, z)
         decay = np.exp(-distance)
-        factor = _factor((1 + distance + distance**2 / 3) * decay, noise)
-        _, weights, variance = _profile(factor, values)
+        factor = factorise((1 + distance + distance**2 / 3) * decay, noise)
+        _, weights, variance = profile(factor, values)
         loss = n / 2 * np.log(variance) + np.log(factor.diagonal()).sum()
 
         half = lapack.dpotri(factor, lower=1)[0]
@@ -101,63 +113,3 @@ class Process:
         gradient += away / spreads
         gradient[:d] += offset / d
         return float(loss + away @ away / 2 + offset**2 / 2), gradient
-
-
-class Posterior:
-    """Predicts warped values. An unknown point is believed to have its predicted value, which
-    leaves the mean as it is and removes the uncertainty there."""
-
-    def __init__(
-        self,
-        embedding: Embedding,
-        parameters: Floats,
-        points: Floats,
-        values: Floats,
-        unknown: Floats,
-    ) -> None:
-        self._embedding, self._parameters = embedding, parameters
-        z = embedding.coordinates(np.vstack([points, unknown]), parameters)
-        self._origin, self._z, n = z[0], z - z[0], len(points)
-        self.noise = float(np.exp(parameters[-2]))
-        factor = _factor(_matern(self._z, self._z), self.noise)
-        self._mean, self._weights, self.variance = _profile(factor[:n, :n], values)
-        self._whitening = lapack.dtrtri(factor, lower=1)[0].T
-
-    def __call__(self, points: Floats) -> tuple[Floats, Floats]:
-        """The mean and the variance, without noise."""
-        z = self._embedding.coordinates(points, self._parameters) - self._origin
-        near = _matern(z, self._z)
-        white = near @ self._whitening
-        unexplained = np.maximum(1 - np.einsum("ij,ij->i", white, white), 1e-12)
-        mean = self._mean + near[:, : len(self._weights)] @ self._weights
-        return mean, self.variance * unexplained
-
-
-def _distances(a: Floats, b: Floats) -> Floats:
-    """Times √5."""
-    squares = (a * a).sum(1)[:, None] + (b * b).sum(1) - 2 * a @ b.T
-    return np.asarray(np.sqrt(5 * np.maximum(squares, 0)))
-
-
-def _matern(a: Floats, b: Floats) -> Floats:
-    distance = _distances(a, b)
-    return np.asarray((1 + distance + distance**2 / 3) * np.exp(-distance))
-
-
-def _factor(correlation: Floats, noise: float) -> Floats:
-    """Rounding can make a crowd of points look indefinite; more noise always cures it."""
-    while True:
-        try:
-            matrix = correlation + noise * np.eye(len(correlation))
-            return np.asarray(cholesky(matrix, lower=True, overwrite_a=True))
-        except np.linalg.LinAlgError:
-            noise *= 100
-
-
-def _profile(factor: Floats, values: Floats) -> tuple[float, Floats, float]:
-    """The likeliest constant mean, the weights of the kernels, and the likeliest variance."""
-    both = np.column_stack([values, np.ones(len(values))])
-    solved, ones = cho_solve((factor, True), both, check_finite=False).T
-    mean = solved.sum() / ones.sum()
-    weights = solved - mean * ones
-    return mean, weights, max((values - mean) @ weights / len(values), 1e-12)

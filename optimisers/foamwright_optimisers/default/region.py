@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foamwright_optimisers.default.cube import Cube
+from foamwright_optimisers.default.parts import Parts
 from foamwright_optimisers.space import Floats
 
 WIDEST = 0.5
@@ -33,8 +34,10 @@ class Region:
     neighbours.
     """
 
-    def __init__(self, cube: Cube, centre: Floats, radius: float, lengths: Floats) -> None:
-        options = cube.options
+    def __init__(
+        self, cube: Cube, centre: Floats, radius: float, lengths: Floats, parts: Parts | None = None
+    ) -> None:
+        options, self._parts = cube.options, parts
         self.centre, self.options, self.is_option = centre, options, options > 0
         logs = np.log(lengths)
         shape = np.exp(logs - logs[~self.is_option].mean()) if not self.is_option.all() else 1.0
@@ -46,7 +49,7 @@ class Region:
     def vary(self, rng: np.random.Generator, parents: Floats, guide: Floats | None) -> Floats:
         """A child of each parent, in the region. From one variable to all change, by steps from
         the region's width to a hundredth of it, so that a child can creep along a constraint.
-        A third of them step towards `guide`."""
+        A third of them step towards `guide`, and in a third a part jumps, if there are parts."""
         n, d = parents.shape
         lots = rng.random((n, d))
         changed = (lots < d ** -rng.random((n, 1)) / 2) | (lots == lots.min(1, keepdims=True))
@@ -56,7 +59,10 @@ class Region:
         moved = np.where(
             self.is_option, np.floor(rng.random((n, d)) * self.options), parents + steps
         )
-        children = np.clip(np.where(changed, moved, parents), self.lower, self.upper)
+        children = np.where(changed, moved, parents)
+        if self._parts:
+            children[1::3] = self._parts.jump(rng, parents[1::3])
+        children = np.clip(children, self.lower, self.upper)
         if self.is_option.any():
             differs = (children != self.centre) & self.is_option
             order = np.where(differs, rng.random((n, d)), 1).argsort(1).argsort(1)

@@ -1,7 +1,7 @@
 """Hidden constraints: learn which designs will fail, and stop paying for them."""
 
 from foamwright_optimisers.feasibility.explanation import explain
-from foamwright_optimisers.feasibility.frameworks import prepare, wrap
+from foamwright_optimisers.feasibility.frameworks import check, prepare, wrap
 from foamwright_optimisers.feasibility.screened import Screened
 from foamwright_optimisers.feasibility.screens import OfflineScreen, OnlineScreen, Screen
 from foamwright_optimisers.feasibility.verdicts import Verdict, stored_verdicts
@@ -12,6 +12,7 @@ __all__ = [
     "Screen",
     "Screened",
     "Verdict",
+    "check",
     "explain",
     "prepare",
     "stored_verdicts",

@@ -24,6 +24,13 @@ _OPTIONS = {
 _ENOUGH_OF_EACH, _MOST_STORED, _BATCH = 20, 10_000, 50
 
 
+def check(space: Space, settings: Settings) -> None:
+    """Raise whatever is wrong with the framework's options, before anything is paid for."""
+    if settings.feasibility != "none":
+        _screen(space, settings, {"designs": [], "feasible": []})
+        _sampling(settings)
+
+
 def prepare(target: Target, settings: Settings) -> dict[str, Any] | None:
     """The offline framework's training set, as JSON: up to `capacity` designs of each verdict.
 
@@ -31,14 +38,10 @@ def prepare(target: Target, settings: Settings) -> dict[str, Any] | None:
     `samples` random designs. Those are the same for every seed, so the service solves them once.
     """
     space = Space.from_description(target.description, target.admissible)
-    _screen(space, settings, {"designs": [], "feasible": []})  # refuse bad options before paying
+    check(space, settings)
     if settings.feasibility != "offline":
         return None
-    options = settings.feasibility_options
-    capacity = count("capacity", options.get("capacity", 250))
-    most = count("samples", options.get("samples", min(4 * capacity, settings.budget)))
-    if not isinstance(use_stored := options.get("stored", True), bool):
-        raise SettingError(f"stored is {use_stored!r}. Give true or false.")
+    use_stored, most, capacity = _sampling(settings)
     verdicts, sampled = [], []
     if use_stored and (problem := getattr(target, "problem", None)):
         verdicts = stored_verdicts(problem, settings.fidelity, _MOST_STORED)
@@ -75,6 +78,16 @@ def _screen(space: Space, settings: Settings, prepared: Any) -> Screen:
         return OnlineScreen(space, **options)
     options = {name: value for name, value in options.items() if name not in _SAMPLING}
     return OfflineScreen(space, prepared["designs"], prepared["feasible"], **options)
+
+
+def _sampling(settings: Settings) -> tuple[bool, int, int]:
+    """The options `stored`, `samples` and `capacity`."""
+    options = settings.feasibility_options
+    capacity = count("capacity", options.get("capacity", 250))
+    most = count("samples", options.get("samples", min(4 * capacity, settings.budget)))
+    if not isinstance(use_stored := options.get("stored", True), bool):
+        raise SettingError(f"stored is {use_stored!r}. Give true or false.")
+    return use_stored, most, capacity
 
 
 def _sample(target: Target, space: Space, fidelity: str, capacity: int, most: int) -> list[Verdict]:

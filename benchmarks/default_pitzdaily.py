@@ -1,0 +1,16 @@
+"""The default method on PitzDaily at `standard`, with each winner confirmed at `reference`."""
+
+import numpy as np
+from default_common import CASES, Attempts, parser, run
+
+arguments = parser(__doc__, seeds=5)
+arguments.add_argument("--budgets", type=int, nargs="+", default=[125, 500])
+options = arguments.parse_args()
+target = Attempts(CASES / "pitzdaily", options.results)
+for budget in options.budgets:
+    confirmed = []
+    for seed in range(options.seeds):
+        result = run(target, budget=budget, seed=seed)
+        confirmed.append(result.confirmed.objective or np.inf)
+        print(f"{budget} solver runs, seed {seed}: {result.verdict()}", flush=True)
+    print(f"Mean at reference after {budget}: {np.mean(confirmed):.5f}\n")
