@@ -38,7 +38,7 @@ def test_every_slot_is_resolved_and_the_plates_fill_the_hood(fidelity):
 
 @pytest.mark.parametrize("fidelity", ["standard", "coarse"])
 def test_shipped_start_fits_its_mesh(fidelity):
-    """The start is a mean of solved flows, so it carries the inflow through each section of the hood."""
+    """The start is a mean of solved flows, so each section of the hood carries the inflow."""
     start = np.load(FOLDER / settings(fidelity)["start"]).astype(float)
     block = plant_of(settings(fidelity)).block
     assert start.shape == (block.cells.size, 6)

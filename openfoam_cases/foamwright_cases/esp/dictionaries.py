@@ -62,7 +62,7 @@ def damping(fittings: Fittings, strength: float) -> str:
     OpenFOAM treats an isotropic Forchheimer drag of c|U|U as 3c implicit less 2c explicit. A power
     law takes c away again, which leaves 2c|U|(U − U_old): nothing, once the flow has converged.
     Until then it stands in for the implicit part that a pressure jump lacks, so the jumps can be
-    relaxed eight times less. 2c is `strength` / Δx.
+    relaxed several times less. 2c is `strength` / Δx.
     """
     f = strength * fittings.louvre_cells / LOUVRE_DEPTH
     return _source("damping", "damped", _forchheimer(f, f, f)) + _source(
