@@ -32,4 +32,4 @@ def first(rng: np.random.Generator, cube: Cube, budget: float) -> Floats:
 def ranked(points: Floats, values: Floats) -> Floats:
     """The best of an earlier search's points, and ever worse ones to give a model some spread."""
     places = np.geomspace(1, np.isfinite(values).sum(), _MOST_RANKED).astype(int) - 1
-    return points[values.argsort(kind="stable")[np.unique(places)]]
+    return np.asarray(points[values.argsort(kind="stable")[np.unique(places)]])

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.optimize import Bounds, minimize
 
+from foamwright_optimisers.default.descent import descend
 from foamwright_optimisers.default.embedding import Embedding
 from foamwright_optimisers.default.posterior import Posterior, distances, factorise, profile
 from foamwright_optimisers.space import Floats, Ints
@@ -67,14 +67,7 @@ class Process:
         tables = np.full(self._embedding.size - d, 2.0)
         lower = np.r_[np.full(d, np.log(reach / 300)), -tables, _NOISE[0], _KNEE[0]]
         upper = np.r_[np.full(d, np.log(reach * 100)), tables, _NOISE[2], _KNEE[2]]
-        self._parameters = minimize(
-            self._loss,
-            np.clip(self._parameters, lower, upper),
-            jac=True,
-            method="L-BFGS-B",
-            bounds=Bounds(lower, upper),
-            options={"maxfun": steps, "ftol": 1e-5},
-        ).x
+        self._parameters = descend(self._loss, self._parameters, lower, upper, steps, 1e-5)
 
     def _warped(self, parameters: Floats) -> Floats:
         knee = np.exp(parameters[-1])

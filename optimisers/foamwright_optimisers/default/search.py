@@ -3,15 +3,16 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
 
 from foamwright_optimisers.default.cube import Cube
+from foamwright_optimisers.default.descent import descend
 from foamwright_optimisers.default.region import Region
 from foamwright_optimisers.space import Floats
 
 Score = Callable[[Floats], Floats]
 
 _ROUNDS, _CHILDREN, _PARENTS = 8, 128, 8
+_MOST_ASCENDED = 200  # variables; the cost of the differences grows as their square
 
 
 def promising(rng: np.random.Generator, score: Score, region: Region, cube: Cube) -> Floats:
@@ -25,7 +26,7 @@ def promising(rng: np.random.Generator, score: Score, region: Region, cube: Cube
     for turn in range(_ROUNDS):
         parents = np.vstack([kept, region.centre])
         children = region.vary(rng, parents[rng.integers(len(parents), size=_CHILDREN)], guide)
-        if turn == 2 and len(kept) and len(cube.continuous):
+        if turn == 2 and len(kept) and 0 < len(cube.continuous) <= _MOST_ASCENDED:
             children[0] = guide = _ascend(score, kept[0], region, cube)
         children = cube.snap(children)
         merits = score(children)
@@ -53,7 +54,5 @@ def _ascend(score: Score, start: Floats, region: Region, cube: Cube) -> Floats:
         losses = -score(points(shift + nudges))
         return losses[0], (losses[1:] - losses[0]) / 1e-4
 
-    bounds = Bounds((region.lower - start)[free] / reach, (region.upper - start)[free] / reach)
-    options = {"maxfun": 25, "ftol": 1e-4}
-    found = minimize(loss, 0 * reach, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-    return np.asarray(points(found.x[None])[0])
+    lower, upper = ((bound - start)[free] / reach for bound in (region.lower, region.upper))
+    return np.asarray(points(descend(loss, 0 * reach, lower, upper, 25, 1e-4)[None])[0])

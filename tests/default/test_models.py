@@ -1,0 +1,97 @@
+"""The default method's parts, each against something independent."""
+
+import numpy as np
+import pytest
+from scipy.optimize import approx_fprime
+from scipy.stats import norm
+from sklearn.gaussian_process.kernels import Matern
+
+from foamwright_optimisers import Space
+from foamwright_optimisers.default.acquisition import log_improvement
+from foamwright_optimisers.default.cube import Cube
+from foamwright_optimisers.default.parts import Parts, possible_sizes
+from foamwright_optimisers.default.posterior import matern
+from foamwright_optimisers.default.process import Process
+from foamwright_optimisers.default.region import WIDEST, Region, Trust
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def test_kernel_is_scikit_learns_matern(rng):
+    a, b = rng.random((5, 3)), rng.random((7, 3))
+    np.testing.assert_allclose(matern(a, b), Matern(nu=2.5)(a, b))
+
+
+def test_log_improvement_is_the_textbook_formula_and_keeps_rising_where_that_underflows():
+    z = np.linspace(-5, 30, 50)
+    np.testing.assert_allclose(log_improvement(z), np.log(z * norm.cdf(z) + norm.pdf(z)), 1e-8)
+    assert np.all(np.diff(log_improvement(-np.geomspace(1e5, 1, 50))) > 0)
+
+
+@pytest.mark.parametrize("warp", [True, False])
+def test_likelihood_gradient_matches_differences_for_numbers_and_options(rng, warp):
+    options = np.array([0, 3, 0, 3, 2])
+    points = np.where(options, np.floor(rng.random((25, 5)) * options), rng.random((25, 5)))
+    process = Process(options, warp=warp)
+    process.learn(points, np.exp(points.sum(1)))
+    at = rng.normal(0, 0.3, len(process._parameters))
+    differences = approx_fprime(at, lambda each: process._loss(each)[0], 1e-6)
+    np.testing.assert_allclose(process._loss(at)[1], differences, atol=1e-3)
+
+
+def test_process_finds_the_variable_that_matters_and_predicts_new_points(rng):
+    points, fresh = rng.random((2, 40, 3))
+    process = Process(np.zeros(3, int), warp=False)
+    process.learn(points, np.sin(5 * points[:, 1]))
+    assert 5 * process.lengths[1] < process.lengths[[0, 2]].min()
+    mean, _ = process.posterior(points[:0])(fresh)
+    np.testing.assert_allclose(mean, np.sin(5 * fresh[:, 1]), atol=0.05)
+
+
+def test_pending_point_loses_its_uncertainty_and_moves_no_mean(rng):
+    points, pending = rng.random((8, 2)), np.array([[1.0, 1.0]])
+    process = Process(np.zeros(2, int))
+    process.learn(points, np.sin(9 * points).sum(1))
+    before, after = (process.posterior(each)(pending) for each in (points[:0], pending))
+    assert after[0] == pytest.approx(before[0])
+    assert after[1] < before[1] / 10
+
+
+def test_children_stay_in_the_box_and_in_the_hamming_ball(rng):
+    cube = Cube(Space([0] * 22, [1, 1] + [7] * 20, ["continuous"] * 2 + ["categorical"] * 20))
+    centre = np.r_[0.5, 0.95, np.zeros(20)]
+    region, children = Region(cube, centre, 0.2, np.ones(22)), np.tile(centre, (300, 1))
+    for _ in range(3):
+        children = region.vary(rng, children, None)
+    assert np.count_nonzero(children[:, 2:], axis=1).max() == 4
+    np.testing.assert_allclose(
+        [children[:, :2].min(0), children[:, :2].max(0)], [[0.3, 0.75], [0.7, 1]]
+    )
+
+
+def test_trust_shrinks_with_misses_and_opens_again_after_many():
+    trust, radii = Trust(patience=4), []
+    for _ in range(20):
+        trust.update(gained=False)
+        radii.append(trust.radius)
+    assert [radii[3], radii[7], radii[19]] == pytest.approx([WIDEST / 2, WIDEST / 4, WIDEST])
+
+
+def test_parts_are_sought_only_where_the_bounds_repeat():
+    assert possible_sizes(Space([0, -1] * 6, [1, 1] * 6)) == [2]
+    assert possible_sizes(Space([0] * 12, [1] * 12)) == [2, 3]
+    assert possible_sizes(Space([0] * 6, range(1, 7))) == []
+    assert possible_sizes(Space([0] * 6, [5] * 6, ["integer"] * 6)) == []
+
+
+def test_view_of_parts_ignores_their_order_but_not_their_places(rng):
+    points = rng.random((10, 6))
+    parts = Parts(rng, Cube(Space([0] * 6, [1] * 6)), 2, points)
+    np.testing.assert_array_equal(parts.view(points), parts.view(points[:, [2, 3, 0, 1, 4, 5]]))
+    assert not np.allclose(parts.view(points), parts.view(points[:, [1, 0, 2, 3, 4, 5]]))
+    assert set(np.count_nonzero(parts.jump(rng, points) != points, axis=1)) <= {0, 2}
