@@ -24,7 +24,10 @@ PUBLISHED = [
     ("shpso", 50, 1000, None, None, 2.48, 0.948),
     ("gors-sslpso", 30, 1000, None, None, 4.88, 7.5e-3),
     ("gors-sslpso", 50, 1000, None, None, 6.96, 1.2e-3),
+    ("gors-whole-archive", 50, 1000, None, None, 6.96, 1.2e-3),
 ]
+# GORS-SSLPSO as its authors' code ships, with the model of the neighbours switched off.
+ALIASES = {"gors-whole-archive": {"method": "gors-sslpso", "options": {"whole_archive": True}}}
 
 # Where the source's function is not the usual one, we use the source's.
 VARIANTS = {
@@ -35,6 +38,7 @@ VARIANTS = {
     ),
     ("shpso", "ackley"): (FUNCTIONS["ackley"][0], 32),
     ("gors-sslpso", "ackley"): (FUNCTIONS["ackley"][0], 32),
+    ("gors-whole-archive", "ackley"): (FUNCTIONS["ackley"][0], 32),
 }
 
 
@@ -42,9 +46,8 @@ def final_value(method, name, dimension, budget, seed, results):
     function, half = VARIANTS.get((method, name), FUNCTIONS[name])
     target = FunctionTarget(name, function, Space([-half] * dimension, [half] * dimension))
     path = results and results / f"{method}-{name}-{dimension}-{seed}.jsonl"
-    return drive(
-        target, Settings(method=method, budget=budget, seed=seed), path=path
-    ).best.objective
+    settings = Settings(**ALIASES.get(method, {"method": method}), budget=budget, seed=seed)
+    return drive(target, settings, path=path).best.objective
 
 
 parser = argparse.ArgumentParser(description=__doc__)

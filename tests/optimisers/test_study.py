@@ -125,6 +125,7 @@ def test_more_seeds_extend_a_study_and_another_budget_is_refused(tmp_path):
     [
         ('"ackley-2"', '"akley-2"', "akley-2"),
         ('"gors-sslpso"', '{ method = "esa", options = { size = 3 } }', "'size'"),
+        ('"gors-sslpso"', '{method="de", feasibility="online", feasibility_options.a=1}', "'a'"),
         ("seeds = 2", 'fidelity = "coarse"', "no fidelity 'coarse'"),
     ],
 )

@@ -14,10 +14,11 @@ from foamwright_optimisers.driver import drive, method_for, stored_run
 from foamwright_optimisers.errors import OptimiserError, SettingError
 from foamwright_optimisers.locks import lock
 from foamwright_optimisers.run_file import begun_run
-from foamwright_optimisers.runs import Run
+from foamwright_optimisers.runs import Run, Settings
 from foamwright_optimisers.service_target import ServiceTarget, find_target
 from foamwright_optimisers.study.plan import Job, Study
 from foamwright_optimisers.study.pool import pool
+from foamwright_optimisers.targets import Target
 
 if TYPE_CHECKING:
     from foamwright import Client
@@ -42,7 +43,7 @@ def run_study(
         targets = {name: find_target(name, client) for name in study.problems}
         for target in targets.values():
             for settings in study.methods.values():
-                method_for(target, settings)
+                _check(target, settings)
         every = study.jobs()
         stored = (stored_run(targets[job.problem], job.settings, job.path) for job in every)
         work = [
@@ -78,6 +79,15 @@ def finished_runs(study: Study) -> list[Run]:
             run.label = job.label
             runs.append(run)
     return runs
+
+
+def _check(target: Target, settings: Settings) -> None:
+    """Raise now whatever is wrong with the settings, before anything is evaluated."""
+    space = method_for(target, settings).space
+    if settings.feasibility != "none":
+        from foamwright_optimisers.feasibility import check  # scikit-learn is slow to import
+
+        check(space, settings)
 
 
 def _attempt(job: Job, client: "Client | None", report: Callable[[float], None]) -> str | None:

@@ -95,7 +95,7 @@ class Rbf:
             phi *= squares
             return phi
         if self.kernel == "gaussian":
-            phi = squares * -((0.8326 / self._spread) ** 2)
+            phi = np.asarray(squares * -((0.8326 / self._spread) ** 2), np.float64)
             np.exp(phi, out=phi)
             return phi
         phi = squares + (1.0 if self.kernel == "multiquadric" else self._spread**2)
