@@ -16,7 +16,6 @@ import ctypes
 import json
 import os
 import re
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -146,19 +145,20 @@ def try_cluster(buildah, folder, config):
             assert channel.evaluate(channel.example).feasible
             print("A mounted problem that uses #calc: converged")
         assert (worker.stop(), gateway.stop()) == (0, 0)
-    return worker, pitzdaily, found.objective
+    return pitzdaily, found.objective
 
 
-def try_docker_call(worker, pitzdaily, objective):
+def try_docker_call(new_worker, pitzdaily, objective):
     def call(design, *options):
+        worker = new_worker()
         words = [*worker.image["Entrypoint"], "./dockerCall.sh", "PitzDaily"]
         command = worker.inside(*words, ",".join(map(str, design)), options=options)
         run = subprocess.run(command, capture_output=True, text=True)
-        print(f"dockerCall.sh {' '.join(options)}: {run.stdout!r}, status {run.returncode}")
+        print("dockerCall.sh", *options, f"gave {run.stdout!r} and status {run.returncode}")
+        print(run.stderr, end="")
         return float(run.stdout), run.returncode
 
     assert call(pitzdaily.example, "--user=1234:1234") == (objective, 0)
-    shutil.rmtree(worker.buildah("mount", worker.name) + "/tmp/foamwright")
     assert call(pitzdaily.example) == (objective, 0)
     assert call(pitzdaily.lower) == (1, 0)
     assert call([1, 2]) == (1, 2)
@@ -181,7 +181,8 @@ def main():
         assert ctypes.CDLL(None).unshare(CLONE_NEWNET) == 0
         output("ip", "link", "set", "lo", "up")
         try:
-            try_docker_call(*try_cluster(buildah, folder, config))
+            solved = try_cluster(buildah, folder, config)
+            try_docker_call(lambda: Container(buildah, folder, "worker", config), *solved)
         finally:
             buildah("rm", "--all")
 

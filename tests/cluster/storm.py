@@ -15,6 +15,7 @@ from tests.support import problems, servers
 from tests.support.processes import running_under, until
 
 VICTIMS = ["worker", "slot", "redis", "postgres", "gateway"]
+_LOST_AFTER_S = 180
 # The database itself notes each change to an answer, so a second one cannot hide.
 _LEDGER = """
     CREATE TABLE ledger (id text);
@@ -85,7 +86,7 @@ def _evaluate(client, share):
     for name, group in itertools.groupby(share, lambda request: request[0]):
         problem = client.problem(name, fidelity="coarse" if name == "pitzdaily" else "standard")
         sent += problem.submit([design for _, design in group])
-    return client.wait(sent, progress=False)
+    return client.wait(sent, timeout_s=_LOST_AFTER_S, progress=False)
 
 
 def _weather(site, shares, accidents, rng):

@@ -124,7 +124,8 @@ def test_a_batch_finishes_with_one_solve_each(site, accident):
         site.redis.client().flushall()
     elif accident == "redis killed":
         site.redis.kill()
-        site.gate.open(designs[0])
+        site.gate.open(*designs[:2])  # so every slot ends a task that it cannot acknowledge
+        site.gateway.finished(sent[:2])
         until(lambda: "broker cannot be reached" in notice(site.gateway, sent[-1]))
         site.redis.start()
     else:

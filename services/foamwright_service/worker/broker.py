@@ -34,6 +34,8 @@ def celery_app(url: str) -> Any:
         broker_channel_error_retry=True,
         broker_connection_timeout=_DEADLINE_S,
         broker_transport_options={
+            # Otherwise an acknowledgement needs Redis, and one that fails costs its slot for good.
+            "ack_emulation": False,
             "socket_timeout": _DEADLINE_S,
             "socket_connect_timeout": _DEADLINE_S,
             "socket_keepalive": True,
