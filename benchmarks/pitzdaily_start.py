@@ -27,18 +27,43 @@ from foamwright_service import artefacts
 from foamwright_service.problems.foamfile import read_entry
 
 FROM_REST = {"predict_start": False, "relax_flow": 0.95, "relax_turbulence": 0.9}
-# The designs of each round, by number, and their settings.
-ROUNDS = [(range(20), FROM_REST), (range(20, 100), {}), (range(100, 250), {}), (range(250, 480), {})]
+# Each round's designs by number, and their kinds in turn: (u)niform, (d)iffusers, variations on
+# the (b)est so far, points at the region's (e)dges, and diffusers with a (s)harp lip.
+MIXED = "ubdubdubububdubdubue"
+ROUNDS = [
+    (range(20), MIXED),
+    (range(20, 100), MIXED),
+    (range(100, 250), MIXED),
+    (range(250, 350), MIXED),
+    (range(350, 420), "s"),
+    (range(420, 540), "s"),
+]
 # How much an error in each quantity of a profile counts: u, v, p, log k and log ε.
-IMPORTANCE = np.repeat([6, 10, 0.15, 0.7, 0.5], len(HEIGHTS))
-MODES, LAYERS, SCALE = 48, (96, 96, 96), 3
+IMPORTANCE = np.repeat([6, 10, 8, 0.7, 0.5], len(HEIGHTS))
+MODES, LAYERS, SCALE = 64, (128, 128, 128), 3
 FIELDS = ["U", "p", "k", "epsilon"]
 
 
-def draw(number, best=()):
-    """In turn: uniform designs, diffusers, variations on the `best`, and ones that hug the edges."""
+def sharp_lipped(random):
+    """The very best designs leave the step without a drop, and then fall steeply."""
+    lip = np.exp(random.uniform(np.log(0.0005), np.log(0.06)))
+    slope, count, points = random.uniform(0.15, 0.5), random.choice([1, 1, 2]), []
+    while len(points) < 5:
+        if len(points) < count:
+            x = lip * random.uniform(0.5, 1.5)
+            y = random.normal(0.2 * x * np.exp(-x / 0.02) - 2 * x**2, 0.0003 + 0.05 * x)
+        else:
+            x = random.uniform(lip + 0.03, 0.276)
+            y = random.normal(max(slope * (lip - x), -0.047, 0.48 * x - 0.149), 0.006)
+        if region.inside(np.array([x, y])).all():
+            points.append((x, y))
+    return np.ravel(points)
+
+
+def draw(number, kind, best):
     random = np.random.default_rng([2018, number])
-    kind = "ubdubdubub"[number % 10] if number % 20 != 19 else "e"
+    if kind == "s":
+        return sharp_lipped(random)
     parent = best[random.integers(len(best))] if kind == "b" and len(best) else None
     slope, depth, delay = random.uniform([0.08, 0.018, -0.004], [0.36, 0.05, 0.016])
     points = []
@@ -64,15 +89,16 @@ def solved(folder, count):
     return [each for each in files if each]
 
 
-def collect(folder, numbers, settings):
+def collect(folder, numbers, kinds):
     ranked = sorted(solved(folder, numbers.start), key=lambda each: each["zeta"])
     best = [each["design"] for each in ranked[: len(ranked) // 4]]
-    problem = variant(tolerance=5e-3, iterations=400, **settings)
+    problem = variant(tolerance=5e-3, iterations=400, **({} if numbers.start else FROM_REST))
     results = Results(problem, folder / "solves.jsonl", keep=folder)
     for number in numbers:
         if (path := folder / f"{number}.npz").exists():
             continue
-        record = results.get(design := draw(number, best), "standard")
+        design = draw(number, kinds[number % len(kinds)], best)
+        record = results.get(design, "standard")
         print(number, record["objective"], record["evidence"], flush=True)
         kept = {}
         if record["reason"] == "converged":
@@ -127,9 +153,9 @@ def main():
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
-    for numbers, settings in ROUNDS:
+    for numbers, kinds in ROUNDS:
         if not (folder / f"{numbers.stop}.npz").exists():  # or else the next round has begun
-            collect(folder, numbers, settings)
+            collect(folder, numbers, kinds)
             fit(solved(folder, numbers.stop), epochs=240 if numbers == ROUNDS[-1][0] else 80)
 
 

@@ -13,11 +13,10 @@ from foamwright_service.problems import foamfile
 
 from .grid import Points
 from .mesh import Mesh
-from .wall import clearance
+from .wall import has_low_step
 
 VISCOSITY = 1e-5
 LIP, LIP_RADIUS = 0.0005 - 0.0002j, 0.0015
-LOW_STEP = 0.001
 # In 1/s: about 0.4 of the rate at which the flow crosses a cell, as the published 0.7 gives.
 RATES = {"lip": 4000, "outlet": 700}
 
@@ -28,7 +27,7 @@ def write(mesh: Mesh, wall: Points, folder: Path) -> None:
     zones = {"outlet": np.sort(mesh.owner[mesh.patches["outlet"]])}
     # The eddy behind a step of one or two cells oscillates for ever. A taller step's does not,
     # until it is damped.
-    if clearance(wall, np.zeros(1, complex)) < LOW_STEP:
+    if has_low_step(wall):
         zones["lip"] = np.flatnonzero(np.abs(mesh.centres - LIP) < LIP_RADIUS)
     entries = [
         b"%b { type cellZone; cellLabels List<label> %b; }\n" % (name.encode(), foamfile.labels(at))

@@ -59,9 +59,9 @@ class Grid:
 
 
 @cache
-def base_grid(columns: tuple[int, ...] = COLUMNS, rows: tuple[int, ...] = ROWS) -> Grid:
-    """The channel with this many cells in each block; by default, what blockMesh makes."""
-    block = _graded(columns, COLUMN_GRADINGS)
+def base_grid() -> Grid:
+    """What blockMesh makes."""
+    block = _graded(COLUMNS, COLUMN_GRADINGS)
 
     def along(stations: ArrayLike) -> Reals:
         return np.column_stack([np.interp(block, range(4), row) for row in np.transpose(stations)])
@@ -71,12 +71,12 @@ def base_grid(columns: tuple[int, ...] = COLUMNS, rows: tuple[int, ...] = ROWS) 
         return np.array([np.interp(mark, range(6), level) for mark, level in pairs])
 
     # Where a block's two ends are graded differently, blockMesh mixes two interpolations.
-    marks = np.array([_graded(rows, gradings) for gradings in ROW_GRADINGS])
+    marks = np.array([_graded(ROWS, gradings) for gradings in ROW_GRADINGS])
     y = (2 * along(heights(marks, LEVELS_MM)) + heights(along(marks), along(LEVELS_MM))) / 3
     points = np.interp(block, range(4), STATIONS_MM)[:, None] + 1j * y
     cells = np.zeros(points.shape, dtype=bool)
     cells[:-1, :-1] = True
-    cells[: columns[0], : rows[0] + rows[1]] = False
+    cells[: COLUMNS[0], : ROWS[0] + ROWS[1]] = False
     return Grid(points.ravel() / 1000, cells.ravel(), points.shape[1])
 
 

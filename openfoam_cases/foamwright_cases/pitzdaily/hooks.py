@@ -9,9 +9,10 @@ import numpy as np
 from foamwright_service.errors import Infeasible
 
 from . import damping, files, region, settling, start, wall
-from .grid import Grid, Mask, Reals, base_grid
+from .grid import Grid, Mask, Reals
 from .mesh import Mesh, generate
 from .profiles import Chart
+from .thinning import thinned
 
 Values = dict[str, Any]
 
@@ -61,7 +62,7 @@ def measure(values: Values) -> dict[str, float]:
 def converged(history: dict[str, Reals], values: Values) -> str | bool | None:
     if values["fidelity"] == "reference":
         return None
-    return settling.evidence(history["zeta"], values["residuals"], values["tolerance"]) or False
+    return settling.evidence(history["zeta"], values["tolerance"], int(values["window"])) or False
 
 
 def _design(values: Values) -> tuple[float, ...]:
@@ -69,13 +70,11 @@ def _design(values: Values) -> tuple[float, ...]:
 
 
 def _grid_and_mesh(values: Values) -> tuple[Grid, Mesh]:
-    columns, rows = (tuple(values[name].tolist()) for name in ("columns", "rows"))
-    return _meshed(_design(values), columns, rows)
+    return _meshed(_design(values), int(values["merged"]))
 
 
 @lru_cache(maxsize=2)  # `measure` asks at every iteration
-def _meshed(
-    design: tuple[float, ...], columns: tuple[float, ...], rows: tuple[float, ...]
-) -> tuple[Grid, Mesh]:
-    grid = base_grid(tuple(map(int, columns)), tuple(map(int, rows)))
-    return grid, generate(grid, wall.curve(np.array(design)))
+def _meshed(design: tuple[float, ...], merged: int) -> tuple[Grid, Mesh]:
+    curve = wall.curve(np.array(design))
+    grid = thinned(curve, merged)
+    return grid, generate(grid, curve)

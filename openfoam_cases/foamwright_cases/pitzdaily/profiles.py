@@ -42,7 +42,7 @@ class Chart:
     """Carries a flow between a mesh's cells and profiles [station, quantity, height].
 
     The quantities are scaled to vary little from one wall to the next: the velocity's components
-    times the gap, the total head over the inlet's, and the logarithms of k and ε.
+    times the gap, the pressure's rise from the inlet, and the logarithms of k and ε.
     """
 
     def __init__(self, grid: Grid, mesh: Mesh, wall: Points) -> None:

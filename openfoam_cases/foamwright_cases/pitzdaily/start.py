@@ -40,18 +40,18 @@ def features(wall: Points) -> Reals:
 
 def predict(wall: Points) -> Reals:
     """Profiles [station, quantity, height]."""
-    *hidden, last = _layers()
+    *hidden, last, usual = _arrays()
     signal = features(wall)
     for layer in hidden:
         signal = np.tanh(signal @ layer[:-1] + layer[-1])
-    profiles = (signal @ last[:-1] + last[-1]).reshape(len(STATIONS), -1, len(HEIGHTS))
+    profiles = (usual + signal @ last[:-1] + last[-1]).reshape(len(STATIONS), -1, len(HEIGHTS))
     # Every station must carry the inlet's flux.
     profiles[:, 0] += 1 - np.trapezoid(profiles[:, 0], HEIGHTS)[:, None] / np.ptp(HEIGHTS)
     return np.asarray(profiles)
 
 
 @cache
-def _layers() -> list[Reals]:
-    """Each layer's weights, with its biases as the last row."""
+def _arrays() -> list[Reals]:
+    """Each layer's weights, with its biases as the last row; then the stations' usual profiles."""
     with np.load(WEIGHTS) as arrays:
         return [arrays[name].astype(float) for name in arrays.files]

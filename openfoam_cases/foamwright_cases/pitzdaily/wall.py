@@ -12,6 +12,7 @@ TAIL = np.array([0.276 - 0.0180675j, 0.287397 - 0.0168678j])
 AXIS = unit(TAIL[:1])
 PASSES = 6  # The papers say five; the benchmark's published values come from six.
 HALF_WIDTH = 0.05
+LOW_STEP = 0.001
 
 
 def curve(design: Reals) -> Points:
@@ -37,6 +38,11 @@ def clearance(wall: Points, points: Points) -> Reals:
     # Upstream of the ribbon, the inlet's floor carries it on.
     wall = np.concatenate([-1 / AXIS, wall])
     return points.imag - np.interp(points.real, wall.real, wall.imag)
+
+
+def has_low_step(wall: Points) -> bool:
+    """Whether the wall passes within a cell or two of the step's lip, or above it."""
+    return bool(clearance(wall, np.zeros(1, complex))[0] < LOW_STEP)
 
 
 def nearest_node(chain: Points, points: Points, step: int = 8) -> Index:
