@@ -21,6 +21,7 @@ from foamwright_service.problems.spec import Limits
 
 _PREFIX = "foamwright-attempt-"
 _CHECK_EVERY_S = 0.25
+_CORES = os.cpu_count() or 1
 _DISK_RESERVE = 32_000_000
 _INTERRUPT = signal.SIGURG
 
@@ -112,7 +113,7 @@ class Workspace:
         try:
             while not self._reap(child, os.WNOHANG) and on_poll():
                 # Short enough to catch an iteration of a small case, and cheap on a long run.
-                time.sleep(min(max(0.003, (time.monotonic() - began) / 300), 0.1))
+                time.sleep(min(max(0.003, (time.monotonic() - began) / 100), 0.1))
                 self.check_limits()
         finally:
             if child.returncode is None:
@@ -140,7 +141,8 @@ class Workspace:
         if self._cancel.is_set():
             raise Cancelled
         now, cpu_s, limits = time.monotonic(), self.cpu_s, self._limits
-        if self._sessions and now >= self._next_check:
+        # Reading /proc is dear, and needless until all cores together could reach the limit.
+        if self._sessions and now >= self._next_check and self.wall_s * _CORES > limits.cpu_s:
             self._next_check = now + _CHECK_EVERY_S + self.wall_s / 50
             cpu_s += sum(janitor.processes(self.folder, self._sessions).values())
         if self._sessions and now >= self._next_disk_check:
