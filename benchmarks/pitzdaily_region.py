@@ -1,6 +1,6 @@
 """Check PitzDaily's region against a published file, where an empty `zeta` means out of region.
 
-    python benchmarks/pitzdaily_region.py pitzdaily_benchmark.csv
+python benchmarks/pitzdaily_region.py pitzdaily_benchmark.csv
 """
 
 import argparse

@@ -73,7 +73,7 @@ def base_grid() -> Grid:
     # Where a block's two ends are graded differently, blockMesh mixes two interpolations.
     marks = np.array([_graded(ROWS, gradings) for gradings in ROW_GRADINGS])
     y = (2 * along(heights(marks, LEVELS_MM)) + heights(along(marks), along(LEVELS_MM))) / 3
-    points = np.interp(block, range(4), STATIONS_MM)[:, None] + 1j * y
+    points = np.asarray(np.interp(block, range(4), STATIONS_MM)[:, None] + 1j * y, complex)
     cells = np.zeros(points.shape, dtype=bool)
     cells[:-1, :-1] = True
     cells[: COLUMNS[0], : ROWS[0] + ROWS[1]] = False

@@ -67,7 +67,7 @@ class Mover:
         start, end = self.points[self.rails]
         total = np.zeros(len(self.sliders), dtype=complex)
         np.add.at(total, self.slot, np.tile(unit(end - start), 2))
-        return unit(total) * self.can_slide
+        return unit(total * self.can_slide)
 
     def _around(self, points: Mask, layers: int) -> Mask:
         """The fluid cells within so many layers of these points."""
