@@ -9,10 +9,11 @@ from sklearn.gaussian_process.kernels import Matern
 from foamwright_optimisers import Space
 from foamwright_optimisers.default.acquisition import log_improvement
 from foamwright_optimisers.default.cube import Cube
-from foamwright_optimisers.default.parts import Parts, possible_sizes
+from foamwright_optimisers.default.parts import Parts
 from foamwright_optimisers.default.posterior import matern
 from foamwright_optimisers.default.process import Process
 from foamwright_optimisers.default.region import WIDEST, Region, Trust
+from foamwright_optimisers.default.shuffling import possible_sizes
 
 pytestmark = pytest.mark.filterwarnings("error")
 

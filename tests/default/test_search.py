@@ -71,15 +71,22 @@ def test_it_tries_each_option_in_every_slot_and_then_beats_them_all():
     assert run.best.objective <= min(record.objective for record in run.records[:5]) / 5
 
 
-@pytest.mark.parametrize("weights", [[1, 1, 1], [1, 2, 3]])
-def test_one_solver_run_tells_whether_parts_are_interchangeable(weights):
-    optimiser, kinds = create("default", Space([0, 0] * 3, [1, 2] * 3), 30), Counter()
+@pytest.mark.parametrize(
+    ("function", "runs", "found"),
+    [
+        (lambda parts: np.abs(parts - 0.4).sum(), 2, True),
+        (lambda parts: 1e9 + np.abs(parts - 0.4) @ [1, 2, 3, 4], 1, False),
+        (lambda parts: np.abs(parts - np.roll(parts, 1)).sum(), 2, False),  # a ring
+        (lambda parts: 1.0, 1, False),
+    ],
+)
+def test_two_solver_runs_tell_whether_parts_are_interchangeable(function, runs, found):
+    optimiser, kinds = create("default", Space([0, 0] * 4, [1, 2] * 4), 20), Counter()
     while proposals := optimiser.ask(3):
         for each in proposals:
             kinds[each.notes["step"]] += 1
-            optimiser.tell(each, np.hypot(*(each.x.reshape(3, 2) - 0.4).T) @ weights)
-    assert kinds["test"] == 1
-    assert (optimiser._parts is not None) == (weights == [1, 1, 1])
+            optimiser.tell(each, function(each.x.view(complex)))
+    assert (kinds["shuffle"], optimiser._parts is not None) == (runs, found)
 
 
 def test_challengers_start_afresh_only_when_progress_is_slow():

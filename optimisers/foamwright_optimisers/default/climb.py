@@ -37,7 +37,7 @@ class Climb:
         self.points, self.values = np.empty((0, d)), np.empty(0)
         self._trust = Trust(patience=min(max(2 * d, 6), 20))
         self._objective, self._verdicts = Process(cube.options), Process(cube.options, warp=False)
-        self._of_parts: Process | None = None
+        self._parts: Parts | None = None
         self._since_roaming = self._fruitless = 0
 
     @property
@@ -61,18 +61,19 @@ class Climb:
         """The kind of step, and points for it, best first; none if it has no idea."""
         if not self.is_modelling:
             return "opening", self._opening.popleft()[None] if self._opening else pending[:0]
+        if parts and not self._parts:
+            self._parts = parts
+            self._objective = Process(np.zeros(parts.view_size, np.intp), view=parts.view)
         cube, centre = self._cube, self.points[self.values.argmin()]
+        acquisition, even = self._acquisition(centre, pending), np.ones(len(centre))
         self._since_roaming += 1
-        if self._since_roaming < 2 + self._fruitless // _FRUITLESS or not len(cube.continuous):
-            score = self._acquisition(self._objective, centre, pending).improvement
-            region = Region(cube, centre, self._trust.radius, self._objective.lengths)
-            return "local", promising(rng, score, region, cube)
-        self._since_roaming = 0
-        if parts and not self._of_parts:
-            self._of_parts = Process(np.zeros(parts.landmarks, np.intp), view=parts.view)
-        score = self._acquisition(self._of_parts or self._objective, centre, pending).optimism
-        region = Region(cube, centre, 1.0, np.ones(len(centre)), parts)
-        return "roaming", promising(rng, score, region, cube)
+        if self._since_roaming >= 2 + self._fruitless // _FRUITLESS and len(cube.continuous):
+            self._since_roaming, region = 0, Region(cube, centre, 1.0, even, parts)
+            return "roaming", promising(rng, acquisition.optimism, region, cube)
+        region = Region(
+            cube, centre, self._trust.radius, even if parts else self._objective.lengths
+        )
+        return "local", promising(rng, acquisition.improvement, region, cube)
 
     def learn(self, step: str, point: Floats, value: float) -> None:
         if step in ("local", "roaming"):
@@ -89,14 +90,15 @@ class Climb:
         first = self.values[np.isfinite(self.values)][: self._opening_size]
         return min(abs(self.best), float(np.sort(first)[len(first) // 2]) - self.best)
 
-    def _acquisition(self, process: Process, centre: Floats, pending: Floats) -> Acquisition:
+    def _acquisition(self, centre: Floats, pending: Floats) -> Acquisition:
         points, is_feasible = self.points, np.isfinite(self.values)
-        offsets = np.where(self._cube.options, points != centre, points - centre)
-        order = np.square(offsets / self._objective.lengths).sum(1).argsort(kind="stable")
+        places = self._objective.coordinates(np.vstack([centre, points]))
+        order = np.square(places[1:] - places[0]).sum(1).argsort(kind="stable")
         near, feasible = order[:_MOST_MODELLED], order[is_feasible[order]][:_MOST_MODELLED]
         failed = near[~is_feasible[near]]
-        process.learn(points[feasible], self.values[feasible])
-        objective, verdicts = process.posterior(np.vstack([pending, points[failed]])), None
+        self._objective.learn(points[feasible], self.values[feasible])
+        objective = self._objective.posterior(np.vstack([pending, points[failed]]))
+        verdicts = None
         if len(failed):
             self._verdicts.learn(points[near], np.where(is_feasible[near], 1.0, -1.0))
             verdicts = self._verdicts.posterior(pending[:0])

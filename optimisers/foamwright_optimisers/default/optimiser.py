@@ -1,14 +1,13 @@
 """Which climb takes the next step, and at which fidelity."""
 
-import math
-
 import numpy as np
 
 from foamwright_optimisers.contract import Answer, Optimiser, Proposal
 from foamwright_optimisers.default import opening
 from foamwright_optimisers.default.climb import Climb
 from foamwright_optimisers.default.cube import Cube
-from foamwright_optimisers.default.parts import Parts, possible_sizes
+from foamwright_optimisers.default.parts import Parts
+from foamwright_optimisers.default.shuffling import Shuffling
 from foamwright_optimisers.space import Floats, Space
 
 _CHEAP_SHARE = 1 / 3
@@ -38,23 +37,16 @@ class TrustRegionGP(Optimiser):
         self._champion: Climb | None = None
         self._challenger: Climb | None = None
         self._losers, self._credit = 0, 0.0
-        self._untried_sizes = possible_sizes(space)
+        self._shuffling = Shuffling(space)
         self._parts: Parts | None = None
-        #: For each pending test of interchangeable parts: their size, and the value to expect.
-        self._tests: dict[Proposal, tuple[int, float]] = {}
 
     def _ask(self, n: int) -> list[Proposal]:
         proposals: list[Proposal] = []
         while len(proposals) < n:
             cost = self._next_cost(self.budget - self.remaining + sum(p.cost for p in proposals))
             climb = self._next_climb()
-            if self._untried_sizes and climb.is_modelling:
-                proposals += self._test_parts(climb, self._untried_sizes.pop(0), cost)
-                continue
-            pending = [each.x for each, origin in self._origins.items() if origin is climb]
-            pending_points = self._cube.points(np.reshape(pending, (-1, self.space.dimension)))
-            step, points = climb.propose(self.rng, pending_points, self._parts)
-            if (design := self._unseen(self._cube.designs(points))) is not None:
+            step, designs = self._step(climb)
+            if (design := self._unseen(designs)) is not None:
                 proposals.append(Proposal(design, self._fidelity, cost, {"step": step}))
                 self._origins[proposals[-1]] = climb
             elif self._fidelity:
@@ -68,26 +60,25 @@ class TrustRegionGP(Optimiser):
         value = answer.value if answer.feasible else np.inf
         climb = self._origins.pop(proposal)
         climb.learn(proposal.notes["step"], self._cube.points(proposal.x), value)
-        size, expected = self._tests.pop(proposal, (0, 0.0))
-        if size and math.isclose(value, expected, rel_tol=1e-6):
-            self._untried_sizes = []
-            self._parts = self._parts or Parts(self.rng, self._cube, size, climb.points)
+        if proposal.notes["step"] == "shuffle" and (size := self._shuffling.tell(value)):
+            self._parts = Parts(self.rng, self._cube, size, climb.points)
         if climb is self._challenger and self._champion:
             if climb.best < self._champion.best:
                 self._champion, self._challenger = climb, None
             elif climb.is_slow:
                 self._challenger, self._losers = None, self._losers + 1
 
-    def _test_parts(self, climb: Climb, size: int, cost: float) -> list[Proposal]:
-        """The best design with each part moved up one place. If that changes nothing, the parts
-        are interchangeable. Only roaming steps rely on it, so a false yes does little harm."""
-        design = np.roll(self._cube.designs(climb.points[climb.values.argmin()]), size)
-        if design.tobytes() in self._seen or not self.space.admissible(design[None])[0]:
-            return []
-        self._seen.add(design.tobytes())
-        proposal = Proposal(design, self._fidelity, cost, {"step": "test"})
-        self._origins[proposal], self._tests[proposal] = climb, (size, climb.best)
-        return [proposal]
+    def _step(self, climb: Climb) -> tuple[str, Floats]:
+        """The kind of step, and designs for it, best first."""
+        while self._shuffling.is_due and climb.is_modelling:
+            designs = self._cube.designs(self._shuffling.ask(climb.points, climb.values)[None])
+            if designs[0].tobytes() not in self._seen and self.space.admissible(designs)[0]:
+                return "shuffle", designs
+            self._shuffling.tell(np.inf)
+        pending = [each.x for each, origin in self._origins.items() if origin is climb]
+        pending_points = self._cube.points(np.reshape(pending, (-1, self.space.dimension)))
+        step, points = climb.propose(self.rng, pending_points, self._parts)
+        return step, self._cube.designs(points)
 
     def _next_climb(self) -> Climb:
         if self._champion is None:

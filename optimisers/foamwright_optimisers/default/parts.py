@@ -2,30 +2,16 @@
 
 With five parts, 120 far-apart vectors are one design, and what a model of vectors learns about
 one part's place tells it nothing about another's. Seen as a set, the design teaches five times as
-much. No problem has to declare this: one solver run finds it out.
+much. No problem has to declare this: `Shuffling` finds it out.
 """
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from foamwright_optimisers.default.cube import Cube
-from foamwright_optimisers.space import Floats, Space
+from foamwright_optimisers.space import Floats
 
-_LEAST_PARTS = 3
 _DRAWS, _PLACES, _LANDMARKS = 2000, 40, 24
-
-
-def possible_sizes(space: Space) -> list[int]:
-    """Of a part, a point in a plane or in space, whose bounds repeat through the whole design."""
-    bounds = np.array([space.lower, space.upper])
-    return [
-        size
-        for size in (2, 3)
-        if space.dimension % size == 0
-        and space.dimension >= _LEAST_PARTS * size
-        and not space.discrete.any()
-        and np.array_equal(bounds, np.roll(bounds, size, axis=1))
-    ]
 
 
 class Parts:
@@ -39,14 +25,17 @@ class Parts:
             places.append(pool[gaps.argmax()])
             distances = np.linalg.norm(pool - places[-1], axis=1)
             gaps = np.minimum(gaps, distances) if len(places) > 1 else distances
-        self._places, self._size, self.landmarks = np.array(places), size, _LANDMARKS
+        self._places, self._size = np.array(places), size
+        self.view_size = _LANDMARKS + known.shape[1]
 
     def view(self, points: Floats) -> Floats:
-        """How far each landmark is from the nearest part, which no reordering changes (Prokudin
-        et al., "Efficient Learning on Point Clouds with Basis Point Sets", ICCV 2019)."""
-        distances = cdist(points.reshape(-1, self._size), self._places[: self.landmarks])
-        parts = points.shape[1] // self._size
-        return np.asarray(distances.reshape(len(points), parts, self.landmarks).min(1))
+        """What no reordering changes. Chiefly, how far each landmark is from the nearest part
+        (after the basis point sets of Prokudin et al., ICCV 2019). That misses a part hidden among
+        others, so the sorted coordinates follow, with less weight."""
+        n, count = len(points), points.shape[1] // self._size
+        distances = cdist(points.reshape(-1, self._size), self._places[:_LANDMARKS])
+        ordered = np.sort(points.reshape(n, count, self._size), axis=1).reshape(points.shape)
+        return np.hstack([distances.reshape(n, count, _LANDMARKS).min(1), 0.3 * ordered])
 
     def jump(self, rng: np.random.Generator, points: Floats) -> Floats:
         """Each point with one of its parts moved to one of the places."""

@@ -12,14 +12,15 @@ from foamwright_optimisers.space import Floats, Ints
 
 _NOISE, _KNEE = np.log([1e-8, 1e-3, 1.0]), np.log([1.0, 3.0, 1e3])  # least, expected, most
 _LENGTH_SPREAD, _TABLE_SPREAD, _NOISE_SPREAD, _KNEE_SPREAD = 1.0, 0.3, 4.0, 2.0
+_WORST = 6.0
 
 
 class Process:
     """Keeps its hyperparameters from one set of data to the next, so refitting takes few steps.
 
     A simulation's worst values can be a hundred times its typical ones. So values are scaled to
-    u = 0 at the least and 1 at the median, and the process models c·log(1 + u/c), where the knee c
-    is learnt with the rest. The mean and the variance are profiled out of the likelihood.
+    u = 0 at the least and 1 at the median and cut off at 6, and the process models c·log(1 + u/c),
+    where the knee c is learnt with the rest. The mean and the variance are profiled out.
     """
 
     def __init__(
@@ -43,20 +44,20 @@ class Process:
         if self._warp:
             excess = values / 2 - values.min() / 2  # halved, so that no difference overflows
             scale = np.median(excess) or excess.max() or 1.0
-            self._scaled = np.minimum(excess, 1e12 * min(scale, 1e290)) / scale
+            self._scaled = np.minimum(excess / _WORST, scale) / scale * _WORST
         self._unfitted += 1
         if not self._reach or self._unfitted >= len(points) / 20:
             self._fit()
 
     def posterior(self, unknown: Floats) -> Posterior:
-        """`unknown` are points, pending or failed, that have no value but need no more visits."""
-        parameters = self._parameters.copy()
+        """`unknown` are points, pending or failed, that have no value but need no more visits.
+        The posterior holds until the next `learn`."""
+        noise, values = np.exp(self._parameters[-2]), self._warped(self._parameters)
+        return Posterior(self.coordinates, noise, self._given, values, unknown)
 
-        def coordinates(points: Floats) -> Floats:
-            return self._embedding.coordinates(self._view(points), parameters)
-
-        noise, values = np.exp(parameters[-2]), self._warped(parameters)
-        return Posterior(coordinates, noise, self._given, values, unknown)
+    def coordinates(self, points: Floats) -> Floats:
+        """Those in which the kernel measures distance."""
+        return self._embedding.coordinates(self._view(points), self._parameters)
 
     def _fit(self) -> None:
         d, points = len(self._options), self._points

@@ -27,11 +27,11 @@ def sections(runs: Sequence[Run], targets: Sequence[float]) -> list[Section]:
     screened = {k: each for k, each in comparison.by_label.items() if "screen" in each[0].measures}
     if targets:
         tables = [measures.reaching(comparison, targets, seconds=each) for each in (False, True)]
-        found.append(Section("Targets", [*tables, _TEST] if screened else tables))
+        found.append(Section("Targets", [_TEST, *tables] if screened else tables))
     if screened:
         plot = measures.precision(screened, comparison.settings.budget)
         tables = [measures.outcomes(comparison), measures.classifiers(screened)]
-        found.append(Section("Screening", [_TEST, *tables, plot]))
+        found.append(Section("Screening", [*tables, plot] if targets else [_TEST, *tables, plot]))
     verdicts = run_verdicts(comparison.runs)
     if not all(each.feasible for each in verdicts):
         found.append(failure_section(explain(comparison.problem, verdicts)))
@@ -67,7 +67,8 @@ def _accuracy(tree: Tree) -> str:
         f"The tree is right about {tree.accuracy:.0%} of {tree.held_out:,} held-out designs; "
         f"always naming the commoner verdict is right about {tree.baseline:.0%}."
     )
-    return text if tree.accuracy > tree.baseline else f"{text} So take its splits as hints at most."
+    is_better = 1 - tree.accuracy < 0.9 * (1 - tree.baseline)
+    return text if is_better else f"{text} So take its splits as hints at most."
 
 
 def _blame(tree: Tree) -> Table:
