@@ -10,6 +10,7 @@ import time
 from typing import Any
 
 from celery import bootsteps, signals
+from kombu.transport import virtual
 
 from foamwright_service.errors import Fault
 from foamwright_service.problems.problem import code_version
@@ -33,6 +34,8 @@ def run(settings: WorkerSettings) -> int:
     presence.introduce()
 
     app = celery_app(settings.broker)
+    # The gateway offers lost messages again. Kombu would dump them to a file whenever Redis goes.
+    virtual.QoS.restore_at_shutdown = False
 
     def attempt(solve: int) -> None:
         _attempt(slots_link, solve)
