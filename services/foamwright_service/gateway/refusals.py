@@ -88,7 +88,13 @@ def as_refusal(error: Exception) -> Refusal:
     return Refusal(500, "internal", "The gateway failed. Its log has the details.")
 
 
-EXPECTED = (Refusal, DesignError, RequestValidationError, HTTPException, *_KINDS)
+EXPECTED: tuple[type[Exception], ...] = (
+    Refusal,
+    DesignError,
+    RequestValidationError,
+    HTTPException,
+    *_KINDS,
+)
 
 
 def install(app: FastAPI) -> None:
