@@ -48,7 +48,7 @@ class Attempts:
 def parser(doc, seeds):
     parser = argparse.ArgumentParser(description=doc)
     parser.add_argument("results", type=Path, help="a folder; what it holds is not done again")
-    parser.add_argument("--seeds", type=int, default=seeds, help="seeds 0 to N - 1")
+    parser.add_argument("--seeds", type=int, default=seeds, help="how many seeds")
     return parser
 
 

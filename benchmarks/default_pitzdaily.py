@@ -1,4 +1,7 @@
-"""The default method on PitzDaily at `standard`, with each winner confirmed at `reference`."""
+"""The default method on PitzDaily at `standard`, with each winner confirmed at `reference`.
+
+Seeds count from 10, since runs with 0 and 1 were looked at while the method was tuned.
+"""
 
 import numpy as np
 from default_common import CASES, Attempts, parser, run
@@ -9,7 +12,7 @@ options = arguments.parse_args()
 target = Attempts(CASES / "pitzdaily", options.results)
 for budget in options.budgets:
     confirmed = []
-    for seed in range(options.seeds):
+    for seed in range(10, 10 + options.seeds):
         result = run(target, budget=budget, seed=seed)
         confirmed.append(result.confirmed.objective or np.inf)
         print(f"{budget} solver runs, seed {seed}: {result.verdict()}", flush=True)

@@ -96,3 +96,13 @@ def test_view_of_parts_ignores_their_order_but_not_their_places(rng):
     np.testing.assert_array_equal(parts.view(points), parts.view(points[:, [2, 3, 0, 1, 4, 5]]))
     assert not np.allclose(parts.view(points), parts.view(points[:, [1, 0, 2, 3, 4, 5]]))
     assert set(np.count_nonzero(parts.jump(rng, points) != points, axis=1)) <= {0, 2}
+
+
+def test_parts_can_jump_into_a_blunt_corner_of_their_region(rng):
+    def is_under_the_roof(xs):
+        return np.all(xs[:, 1::2] <= 0.9 - 0.3 * np.abs(xs[:, ::2] - 0.4), axis=1)
+
+    cube, points = Cube(Space([0] * 6, [1] * 6, constraint=is_under_the_roof)), np.zeros((500, 6))
+    jumped = Parts(rng, cube, 2, points[:1]).jump(rng, points)
+    assert is_under_the_roof(jumped).all()
+    assert np.linalg.norm(jumped.reshape(-1, 2) - [0.4, 0.9], axis=1).min() < 0.003

@@ -124,3 +124,11 @@ def test_coarse_is_charged_its_share_and_gives_the_search_its_start(batch):
 def test_a_budget_too_small_to_share_is_spent_on_the_runs_own_fidelity():
     run = drive(TwoFidelities(), Settings(budget=1, coarse_cost=0.5))
     assert [record.fidelity for record in run.records] == ["standard"]
+
+
+def test_it_finds_a_narrow_gain_for_a_part_in_a_corner():
+    def cost(x):
+        parts = x.view(complex)
+        return float(np.abs(parts - 0.6 - 0.6j).sum() - 3 * (np.abs(parts).min() < 0.01))
+
+    assert search(cost, Space([0] * 6, [1] * 6), 40).best.objective < 0

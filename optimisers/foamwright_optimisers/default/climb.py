@@ -17,9 +17,11 @@ _MOST_MODELLED, _LEAST_MODELLED = 200, 3
 #: Gains, as shares of `_scale`: one that widens the region, and one that counts as progress.
 _GAIN, _PROGRESS = 1e-3, 1e-2
 #: Progress is judged over this many steps for each variable.
-_WINDOW = 5
+_WINDOW = 10
 #: Every second step roams at first, and one in one more after each so many that gained nothing.
 _FRUITLESS = 20
+#: Among interchangeable parts, one roaming step in so many tries a corner.
+_CORNER_EVERY = 2
 
 
 class Climb:
@@ -27,7 +29,7 @@ class Climb:
 
     A local step maximises the expected improvement in the trust region. A roaming step looks for
     the most optimistic prediction anywhere in the box, which takes it to corners and along the
-    known constraints.
+    known constraints. No model foresees a sharp gain in a corner, so some just try one.
     """
 
     def __init__(self, cube: Cube, opening: Floats) -> None:
@@ -38,7 +40,7 @@ class Climb:
         self._trust = Trust(patience=min(max(2 * d, 6), 20))
         self._objective, self._verdicts = Process(cube.options), Process(cube.options, warp=False)
         self._parts: Parts | None = None
-        self._since_roaming = self._fruitless = 0
+        self._since_roaming = self._roamed = self._fruitless = 0
 
     @property
     def best(self) -> float:
@@ -50,7 +52,7 @@ class Climb:
 
     @property
     def is_slow(self) -> bool:
-        earlier = self.values[: -max(10, _WINDOW * self.points.shape[1])]
+        earlier = self.values[: -_WINDOW * self.points.shape[1]]
         if len(earlier) < self._opening_size or np.isfinite(earlier).sum() < _LEAST_MODELLED:
             return False
         return float(earlier.min()) - self.best <= _PROGRESS * self._scale()
@@ -68,8 +70,14 @@ class Climb:
         acquisition, even = self._acquisition(centre, pending), np.ones(len(centre))
         self._since_roaming += 1
         if self._since_roaming >= 2 + self._fruitless // _FRUITLESS and len(cube.continuous):
-            self._since_roaming, region = 0, Region(cube, centre, 1.0, even, parts)
-            return "roaming", promising(rng, acquisition.optimism, region, cube)
+            self._since_roaming, self._roamed = 0, self._roamed + 1
+            found = promising(
+                rng, acquisition.optimism, Region(cube, centre, 1.0, even, parts), cube
+            )
+            if parts and self._roamed % _CORNER_EVERY == 0:
+                cornered = parts.cornered(centre, self._roamed // _CORNER_EVERY)[None]
+                found = np.vstack([cornered[cube.admissible(cornered)], found])
+            return "roaming", found
         region = Region(
             cube, centre, self._trust.radius, even if parts else self._objective.lengths
         )

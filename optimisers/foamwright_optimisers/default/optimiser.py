@@ -61,7 +61,7 @@ class TrustRegionGP(Optimiser):
         climb = self._origins.pop(proposal)
         climb.learn(proposal.notes["step"], self._cube.points(proposal.x), value)
         if proposal.notes["step"] == "shuffle" and (size := self._shuffling.tell(value)):
-            self._parts = Parts(self.rng, self._cube, size, climb.points)
+            self._parts = Parts(self.rng, self._cube, size, climb.points[np.isfinite(climb.values)])
         if climb is self._challenger and self._champion:
             if climb.best < self._champion.best:
                 self._champion, self._challenger = climb, None

@@ -12,33 +12,62 @@ from foamwright_optimisers.default.cube import Cube
 from foamwright_optimisers.space import Floats
 
 _DRAWS, _PLACES, _LANDMARKS = 2000, 40, 24
+_DIRECTIONS, _CORNERS, _APART = 96, 12, 0.02
 
 
 class Parts:
-    """Places spread over where a part may be, the outermost first, so they take in the corners."""
+    """Places spread over where a part may be, its corners first. `known` are admissible."""
 
     def __init__(self, rng: np.random.Generator, cube: Cube, size: int, known: Floats) -> None:
         drawn = rng.random((_DRAWS, known.shape[1]))
         pool = np.vstack([known, drawn[cube.admissible(drawn)]]).reshape(-1, size)
-        gaps, places = np.linalg.norm(pool - pool.mean(0), axis=1), list[Floats]()
-        for _ in range(_PLACES):
-            places.append(pool[gaps.argmax()])
-            distances = np.linalg.norm(pool - places[-1], axis=1)
-            gaps = np.minimum(gaps, distances) if len(places) > 1 else distances
-        self._places, self._size = np.array(places), size
-        self.view_size = _LANDMARKS + known.shape[1]
+        self._corners = _spread_out(_corners(rng, cube, known[0], pool), pool[:0], _CORNERS)
+        self._places, self._size = _spread_out(pool, self._corners, _PLACES), size
+        self._landmarks = self._places[:_LANDMARKS]
+        self.view_size = len(self._landmarks) + known.shape[1]
 
     def view(self, points: Floats) -> Floats:
         """What no reordering changes. Chiefly, how far each landmark is from the nearest part
         (after the basis point sets of Prokudin et al., ICCV 2019). That misses a part hidden among
         others, so the sorted coordinates follow, with less weight."""
         n, count = len(points), points.shape[1] // self._size
-        distances = cdist(points.reshape(-1, self._size), self._places[:_LANDMARKS])
+        distances = cdist(points.reshape(-1, self._size), self._landmarks)
         ordered = np.sort(points.reshape(n, count, self._size), axis=1).reshape(points.shape)
-        return np.hstack([distances.reshape(n, count, _LANDMARKS).min(1), 0.3 * ordered])
+        return np.hstack([distances.reshape(n, count, len(self._landmarks)).min(1), 0.3 * ordered])
+
+    def cornered(self, point: Floats, turn: int) -> Floats:
+        """The point with the part nearest to a corner moved into it; each turn, the next corner."""
+        corner, moved = (
+            self._corners[turn % len(self._corners)],
+            point.reshape(-1, self._size).copy(),
+        )
+        moved[np.linalg.norm(moved - corner, axis=1).argmin()] = corner
+        return moved.ravel()
 
     def jump(self, rng: np.random.Generator, points: Floats) -> Floats:
         """Each point with one of its parts moved to one of the places."""
         n, moved = len(points), points.reshape(len(points), -1, self._size).copy()
         moved[np.arange(n), rng.integers(moved.shape[1], size=n)] = rng.choice(self._places, n)
         return moved.reshape(points.shape)
+
+
+def _corners(rng: np.random.Generator, cube: Cube, point: Floats, pool: Floats) -> Floats:
+    """The farthest place in each of many directions. Random places are never quite in a corner,
+    so these creep there, each tried as the first part of an admissible point."""
+    size = pool.shape[1]
+    directions = rng.normal(size=(size, _DIRECTIONS))
+    farthest = pool[(pool @ directions).argmax(0)]
+    for step in np.geomspace(0.05, 0.001, 10):
+        trials = np.tile(point, (16 * _DIRECTIONS, 1))
+        trials[:, :size] = rng.normal(np.tile(farthest, (16, 1)), step).clip(0, 1)
+        pool = np.vstack([farthest, trials[cube.admissible(trials), :size]])
+        farthest = pool[(pool @ directions).argmax(0)]
+    return np.asarray(farthest)
+
+
+def _spread_out(pool: Floats, chosen: Floats, most: int) -> Floats:
+    """Adds the place that is farthest from those chosen, while one stands apart."""
+    chosen = chosen if len(chosen) else pool[:1]
+    while len(chosen) < most and (gaps := cdist(pool, chosen).min(1)).max() > _APART:
+        chosen = np.vstack([chosen, pool[gaps.argmax()]])
+    return chosen
