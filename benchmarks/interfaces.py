@@ -5,11 +5,13 @@
 answers   stored and out-of-region PitzDaily answers, and new designs of a problem with no solver
 start     `foamwright --help`, and what a one-off embedded `evaluate` adds to its solve
 files     reading and writing the largest size
+scaling   new PitzDaily designs on one worker and on two
 
 Times are medians of wall-clock time, so run it on a quiet machine.
 """
 
 import argparse
+import functools
 import json
 import resource
 import statistics
@@ -52,24 +54,30 @@ def outside(problem, n):
     return designs[~problem.admissible(designs)][:n]
 
 
-def answers(client, folder, sizes, repeats):
+def interfaces(client, file, fidelity="standard"):
+    """Three functions from a problem's name and designs, which `file` holds too, to reasons."""
     headers = {"Authorization": f"Bearer {client.token}"}
     http = httpx.Client(base_url=client.url, headers=headers, timeout=None, trust_env=False)
-    file = folder / "designs.csv"
+    problem = functools.cache(client.problem)
 
     def by_python(name, designs):
-        return [each.reason for each in problems[name].evaluate_many(designs)]
+        return [each.reason for each in problem(name).evaluate_many(designs, fidelity=fidelity)]
 
     def by_http(name, designs):
-        body = {"problem": name, "designs": designs.tolist()}
+        body = {"problem": name, "designs": designs.tolist(), "fidelity": fidelity}
         reply = http.post("/v1/evaluations?wait_s=3600", json=body).raise_for_status()
         return [each["reason"] for each in reply.json()["evaluations"]]
 
     def by_command(name, designs):
-        where = ["--url", client.url, f"--token={client.token}"]
-        lines = command("evaluate", name, "--designs", file, "--json", *where).splitlines()
+        options = ["--url", client.url, f"--token={client.token}", "--fidelity", fidelity]
+        lines = command("evaluate", name, "--designs", file, "--json", *options).splitlines()
         return [json.loads(line)["reason"] for line in lines]
 
+    return {"Python": by_python, "HTTP": by_http, "CLI": by_command}
+
+
+def answers(client, folder, sizes, repeats):
+    ways = interfaces(client, file := folder / "designs.csv")
     problems = {name: client.problem(name) for name in ("pitzdaily", "free")}
     solved = problems["pitzdaily"].sample(2, seed=0)
     problems["pitzdaily"].evaluate_many(solved)
@@ -88,9 +96,9 @@ def answers(client, folder, sizes, repeats):
     for kind, (name, reason, make) in kinds.items():
         for n in sizes:
             cells = []
-            for way in (by_python, by_http, by_command):
+            for label, way in ways.items():
                 times = []
-                count = 10 * repeats if n == 1 and way is not by_command else repeats
+                count = 10 * repeats if n == 1 and label != "CLI" else repeats
                 for _ in range(1 if n > 1000 else count):
                     np.savetxt(file, designs := make(n), delimiter=",")
                     seconds, reasons = timed(way, name, designs)
@@ -98,6 +106,21 @@ def answers(client, folder, sizes, repeats):
                     times.append(seconds)
                 cells.append(f"{1000 * statistics.median(times):,.1f}")
             print(f"| {kind} | {n:,} | {' | '.join(cells)} |", flush=True)
+
+
+def scaling(folder, n, fidelity):
+    print(f"\n| {n} new {fidelity} designs | One worker, s | Two, s | Ratio |\n|---|---|---|---|")
+    for label in ("Python", "HTTP", "CLI"):
+        times = []
+        for workers in (1, 2):
+            with foamwright.local(workers, data_dir=folder / f"{label}{workers}") as client:
+                problem = client.problem("pitzdaily", fidelity=fidelity)
+                problem.evaluate_many(problem.sample(workers, seed=1))  # starts the slots
+                np.savetxt(file := folder / "new.csv", designs := problem.sample(n, seed=2))
+                way = interfaces(client, file, fidelity)[label]
+                times.append(timed(way, "pitzdaily", designs)[0])
+        one, two = times
+        print(f"| {label} | {one:.1f} | {two:.1f} | {one / two:.2f} |", flush=True)
 
 
 def start(folder, repeats):
@@ -138,10 +161,12 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parts = ["answers", "start", "files"]
+    parts = ["answers", "start", "files", "scaling"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--sizes", nargs="+", type=int, default=[1, 100, 10_000])
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--solves", type=int, default=100, help="for scaling")
+    parser.add_argument("--fidelity", default="coarse", help="for scaling")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -154,6 +179,8 @@ def main():
                 files(client, folder, max(options.sizes))
         if "start" in options.parts:
             start(folder, options.repeats)
+        if "scaling" in options.parts:
+            scaling(folder, options.solves, options.fidelity)
 
 
 if __name__ == "__main__":
