@@ -115,4 +115,5 @@ def _fetch(lock: Path, prefix: Path, on_progress: OnProgress) -> None:
 
     packages = prefix.with_suffix(".packages")
     client = rattler.Client.default_client()
-    asyncio.run(rattler.install(records, prefix, packages, client=client, reporter=Reporter()))
+    reporter = Reporter()  # type: ignore[abstract]  # The other callbacks may do nothing.
+    asyncio.run(rattler.install(records, prefix, packages, client=client, reporter=reporter))

@@ -182,7 +182,11 @@ class Workspace:
             while not finished.wait(_CHECK_EVERY_S):
                 signal.pthread_kill(thread, _INTERRUPT)
 
-        previous = signal.signal(_INTERRUPT, lambda *_: finished.is_set() or self.check_limits())
+        def check(*_: object) -> None:
+            if not finished.is_set():
+                self.check_limits()
+
+        previous = signal.signal(_INTERRUPT, check)
         threading.Thread(target=nudge, daemon=True).start()
         try:
             yield

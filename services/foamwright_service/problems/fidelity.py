@@ -56,14 +56,14 @@ class Fidelity:
             if output.expression:
                 self._computed[key] = self._expression(output.expression, ["outputs", key])
                 self._declare("outputs", key)
-        text, sense = aim.minimise or aim.maximise, "minimise" if aim.minimise else "maximise"
-        self.objective = self._expression(text, ["objective", sense]) if text else None
+        goal, sense = aim.minimise or aim.maximise, "minimise" if aim.minimise else "maximise"
+        self.objective = self._expression(goal, ["objective", sense]) if goal else None
         targets = list(dict.fromkeys(key for point in aim.calibrate for key in point.targets))
         for key in targets:
             if key not in recipe.outputs:
                 hint = suggestion(key, list(recipe.outputs))
                 raise toml.error(["objective", "targets", key], f"not an output. {hint}")
-        watch = recipe.convergence.watch or ([text] if text else targets)
+        watch = recipe.convergence.watch or ([goal] if goal else targets)
         self.watched = {t: self._expression(t, ["convergence", "watch"]) for t in watch}
         if not toml.spec.python:
             for key in toml.spec.variables.keys() - self._used - self._template.fields:

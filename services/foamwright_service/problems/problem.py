@@ -64,7 +64,7 @@ class Problem:
 
     def admissible(self, designs: Floats) -> NDArray[np.bool_]:
         """Which canonical designs meet the known constraints."""
-        return np.all([np.ones(len(designs), bool), *self._tests(designs)], axis=0)
+        return functools.reduce(np.logical_and, self._tests(designs), np.ones(len(designs), bool))
 
     def refusals(self, designs: Floats) -> list[str | None]:
         """For each canonical design, why it is out of region, or None."""

@@ -18,9 +18,8 @@ MAX_BYTES = 4_000_000
 Key = Sequence[str | int]
 TableT = TypeVar("TableT", bound=spec.Table)
 
-_KNOWN_KEYS = {
-    key for table in (spec.Spec, *spec.Table.__subclasses__()) for key in table.model_fields
-}
+_TABLES: list[type[spec.Table]] = [spec.Spec, *spec.Table.__subclasses__()]
+_KNOWN_KEYS = {key for table in _TABLES for key in table.model_fields}
 
 
 def suggestion(word: str, known: Sequence[str]) -> str:
