@@ -51,7 +51,8 @@ class Comparison:
     def summary(self, budget: int) -> Table:
         values = self.best_at(budget)
         mean_ranks = friedman(self.sign * values)[0].tolist()
-        caption = f"Best value after {budget:,} {self.unit}, over {len(self.seeds)} seeds."
+        seeds = "one seed" if len(self.seeds) == 1 else f"{len(self.seeds)} seeds"
+        caption = f"Best value after {budget:,} {self.unit}, over {seeds}."
         if np.isinf(values).any():
             caption += " A run that has found nothing feasible counts as infinitely bad."
         return Table(

@@ -15,8 +15,8 @@ def convergence(comparison: Comparison) -> Plot:
     budget = comparison.settings.budget
     budgets = np.unique(np.linspace(1, budget, 500).round())
     means = comparison.best_at(budgets).mean(axis=0)
-    # The first few values are far worse than the rest, and would squash them into one line.
-    later = means[:, budgets >= budget / 10]
+    # The early values are far worse than the rest, and would squash them into one line.
+    later = means[:, budgets >= budget / 4]
     figure, axes = _figure(comparison, later)
     for index, (label, curve) in enumerate(zip(comparison.labels, means, strict=True)):
         style = _DASHES[index // 10 % len(_DASHES)]
@@ -35,10 +35,13 @@ def convergence(comparison: Comparison) -> Plot:
 def boxes(comparison: Comparison, budget: int) -> Plot:
     values = comparison.best_at(budget)
     figure, axes = _figure(comparison, values)
-    axes.boxplot([column[np.isfinite(column)] for column in values.T], medianprops={"color": "C0"})
+    columns = [column[np.isfinite(column)] for column in values.T]
+    axes.boxplot(columns, showfliers=False, medianprops={"color": "C0"})
+    for place, column in enumerate(columns, 1):  # A box of a few runs says little by itself.
+        axes.plot(np.full(len(column), place), column, ".", color="C0", alpha=0.5)
     labels = [literal(label) for label in comparison.labels]
     axes.set_xticks(range(1, len(labels) + 1), labels, rotation=30, ha="right")
-    return Plot(f"Best values after {budget:,} {comparison.unit}.", figure)
+    return Plot(f"Best values after {budget:,} {comparison.unit}; a dot is a run.", figure)
 
 
 def _figure(comparison: Comparison, shown: Floats) -> tuple[Figure, Axes]:
