@@ -173,6 +173,33 @@ def test_history(store, monkeypatch):
     assert (store.history.reasons(), store.history.problems()) == ({"converged": 42}, {"p": 42})
 
 
+@pytest.mark.parametrize(
+    ("filters", "index"),
+    [
+        ({"problem": "p", "feasible": False}, "feasible"),
+        ({"problem": "p", "state": "done"}, "problem"),
+        ({"state": "failed"}, "state"),
+        ({"tag": "t", "fidelity": "standard"}, "tag"),
+    ],
+)
+def test_a_list_walks_the_index_of_its_rarest_filter_and_sorts_nothing(store, filters, index):
+    submit(store, range(300), tag="t")
+    statements = []
+
+    def note(_connection, _cursor, text, values, *_):
+        statements.append((text, values))
+
+    sa.event.listen(store.database.engine, "before_cursor_execute", note)
+    store.evaluations.page(filters, 10, cursor=200)
+    text, values = statements[-1]
+    explain = "EXPLAIN QUERY PLAN" if store.database.engine.name == "sqlite" else "EXPLAIN"
+    with store.database.walking() as connection:
+        plan = str(connection.exec_driver_sql(f"{explain} {text}", values).all())
+    assert f"evaluations_by_{index}" in plan
+    assert "Sort" not in plan
+    assert "TEMP B-TREE" not in plan
+
+
 def test_no_request_reads_a_whole_table(tmp_path):
     """SQLite's plans do not depend on the number of rows, so a few show what 100,000 would."""
     store, statements = Store(tmp_path), []

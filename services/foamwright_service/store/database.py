@@ -46,6 +46,14 @@ class Database:
             raise StoreUnavailable(f"The database cannot be used: {cause}.") from error
 
     @contextlib.contextmanager
+    def walking(self) -> Iterator[sa.Connection]:
+        """For reading the first rows of an index, where sorting all that match would be slow."""
+        with self.reading() as connection:
+            if not self._is_sqlite:
+                connection.exec_driver_sql("BEGIN; SET LOCAL enable_sort = off").close()
+            yield connection
+
+    @contextlib.contextmanager
     def writing(self) -> Iterator[sa.Connection]:
         locking = f"BEGIN; SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
         with self.reading() as connection:
@@ -92,11 +100,15 @@ def _sqlite(url: sa.URL) -> sa.Engine:
 
 def _postgresql(url: sa.URL) -> sa.Engine:
     limit_ms = _PATIENCE_S * 1000
-    deadlines = {
+    session = {"lock_timeout": limit_ms, "idle_in_transaction_session_timeout": limit_ms}
+    # Every query has its index. A queue fills and drains faster than statistics and kept plans
+    # follow, and by those the planner would read whole tables.
+    session |= dict.fromkeys(("enable_seqscan", "enable_bitmapscan", "jit"), 0)
+    defaults = {
         "connect_timeout": 5,
         "tcp_user_timeout": limit_ms,
         "keepalives_idle": 10,
-        "options": f"-c lock_timeout={limit_ms} -c idle_in_transaction_session_timeout={limit_ms}",
+        "options": " ".join(f"-c {name}={value}" for name, value in session.items()),
     }
     try:
         return sa.create_engine(
@@ -104,7 +116,7 @@ def _postgresql(url: sa.URL) -> sa.Engine:
             isolation_level="AUTOCOMMIT",
             pool_pre_ping=True,
             pool_size=10,
-            connect_args={k: v for k, v in deadlines.items() if k not in url.query},
+            connect_args={k: v for k, v in defaults.items() if k not in url.query},
         )
     except ImportError as error:
         raise ValueError(

@@ -32,6 +32,7 @@ _PENDING = (
     .join_from(evaluations, solves)
     .where(_NAMED, unfinished(evaluations))
 )
+_END = 2**63 - 1
 # The most selective first.
 FILTERS = ("batch", "tag", "reason", "state", "feasible", "problem", "fidelity")
 _USUAL = {"state": "done", "reason": "converged", "feasible": True, "fidelity": "standard"}
@@ -77,16 +78,8 @@ class Evaluations:
         self, filters: Mapping[str, Any], limit: int, cursor: int | None = None
     ) -> tuple[list[Record], int | None]:
         """The newest evaluations before `cursor`, and the cursor of the next page if any."""
-        query = _RECORDS.order_by(evaluations.c.number.desc()).limit(limit + 1)
-        if cursor is not None:
-            query = query.where(evaluations.c.number < cursor)
-        names = sorted(filters, key=lambda n: (filters[n] == _USUAL.get(n), FILTERS.index(n)))
-        for name in names:
-            # SQLite has no statistics to choose an index by, so it is shown only the best one.
-            column = evaluations.c[name]
-            seen = column if name == names[0] else sa.func.coalesce(column, None)
-            query = query.where(seen == filters[name])
-        with self._database.reading() as connection:
+        query = _newest_first(filters, _END if cursor is None else cursor).limit(limit + 1)
+        with self._database.walking() as connection:
             rows = connection.execute(query).all()
         following = rows[limit - 1].number if len(rows) > limit else None
         return [_record(row) for row in rows[:limit]], following
@@ -101,6 +94,24 @@ class Evaluations:
             if not connection.scalar(sa.select(batches.c.key).where(batches.c.key == key)):
                 connection.execute(batches.insert().values(key=key))
             return _cancel(connection, _IN_BATCH, {"named": key})
+
+
+def _newest_first(filters: Mapping[str, Any], before: int) -> sa.Select[Any]:
+    """Written so that only the index of the most selective filter gives its order.
+
+    SQLite has no statistics to choose by. PostgreSQL's lag behind the queue, and with a plain
+    equality it may read the whole table in search of a rare value.
+    """
+    number, end = evaluations.c.number, sa.literal(before, sa.BigInteger)
+    names = sorted(filters, key=lambda n: (filters[n] == _USUAL.get(n), FILTERS.index(n)))
+    if not names:
+        return _RECORDS.where(number < end).order_by(number.desc())
+    (first, value), *others = [(evaluations.c[n], sa.literal(filters[n])) for n in names]
+    return (
+        _RECORDS.where(first >= value, sa.tuple_(first, number) < sa.tuple_(value, end))
+        .where(*(sa.func.coalesce(column, column) == wanted for column, wanted in others))
+        .order_by(first.desc(), number.desc())
+    )
 
 
 def in_batch(connection: sa.Connection, key: str) -> list[Record]:
