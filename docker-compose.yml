@@ -67,6 +67,7 @@ services:
       FOAMWRIGHT_WORKER_TOKEN_FILE: /secrets/worker/token
       FOAMWRIGHT_BROKER_FILE: /secrets/worker/broker
       FOAMWRIGHT_WORKERS: ${FOAMWRIGHT_SLOTS:-1}
+      no_proxy: gateway # Docker hands a site's proxy to every container
     volumes:
       - worker-secrets:/secrets/worker:ro
     depends_on:

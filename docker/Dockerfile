@@ -15,7 +15,6 @@ RUN apt-get update \
     && install -d -o foamwright -g foamwright /secrets/gateway /secrets/worker /secrets/postgres
 ENV PATH=/opt/foamwright/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
     LANG=C.UTF-8
-ENTRYPOINT ["tini", "--"]
 
 FROM base AS packages
 RUN apt-get update && apt-get install --yes --no-install-recommends python3-venv
@@ -43,6 +42,8 @@ RUN python -c "import conda, pathlib; conda.install(pathlib.Path('openfoam.lock'
 
 FROM base AS runtime
 COPY --from=packages /opt/foamwright /opt/foamwright
+# With -s, it adopts orphans even where it is not process 1.
+ENTRYPOINT ["tini", "-s", "--"]
 
 FROM runtime AS gateway
 RUN install -d -o foamwright -g foamwright /data /problems

@@ -49,7 +49,7 @@ def test_each_service_gets_its_settings_and_a_worker_no_other_secret(services, t
         with pytest.MonkeyPatch.context() as patch:
             for variable, value in services[name]["environment"].items():
                 field = variable.removeprefix("FOAMWRIGHT_").removesuffix("_FILE").lower()
-                assert field in kind.model_fields
+                assert field in (*kind.model_fields, "no_proxy")
                 assert not variable.endswith("_FILE") or value.rpartition("/")[0] in mounts
                 patch.setenv(variable, value.replace("/secrets", str(tmp_path)))
             return kind.load(), mounts
