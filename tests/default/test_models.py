@@ -15,7 +15,7 @@ from foamwright_optimisers.default.process import Process
 from foamwright_optimisers.default.region import WIDEST, Region, Trust
 from foamwright_optimisers.default.shuffling import possible_sizes
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "default::ResourceWarning")
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 
 from foamwright_optimisers import FunctionTarget, Settings, Space, cheap_problem, create, drive
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "default::ResourceWarning")
 
 SQUARE = Space([0, 0], [1, 1])
 

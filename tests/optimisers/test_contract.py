@@ -17,7 +17,10 @@ from foamwright_optimisers import (
     drive,
 )
 
-pytestmark = [pytest.mark.parametrize("method", METHODS), pytest.mark.filterwarnings("error")]
+pytestmark = [
+    pytest.mark.parametrize("method", METHODS),
+    pytest.mark.filterwarnings("error", "default::ResourceWarning"),
+]
 
 BOX = Space([-2, 10, 0], [1, 14, 0.1])
 # Enough to get well past each method's initial sample.

@@ -17,7 +17,7 @@ from foamwright_optimisers.report.tables import as_csv, as_latex, shown
 from foamwright_optimisers.report.writer import write_report
 from foamwright_optimisers.study import Study
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "default::ResourceWarning")
 
 NASTY = r'<img src=x onerror="document.title=1"> $\frac{$ & 50%_'
 

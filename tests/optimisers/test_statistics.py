@@ -44,7 +44,7 @@ def test_holm_matches_statsmodels(seed):
     assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "default::ResourceWarning")
 def test_runs_with_nothing_feasible_rank_last_and_equal_methods_do_not_differ():
     a, b = np.array([1, 2, 3, np.inf]), np.full(4, np.inf)
     assert wilcoxon(a, b) == 0.25

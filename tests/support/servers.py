@@ -134,6 +134,11 @@ class Gateway(Process):
         self.settings = {"port": 0, "data_dir": self.folder / "data", **settings}
         self.settings["problems"] = os.pathsep.join(map(str, problems))
         self.token = settings.get("token")
+        self._clients = contextlib.ExitStack()
+
+    def __exit__(self, *details):
+        with self._clients:
+            super().__exit__(*details)
 
     def start(self):
         reading, writing = os.pipe()
@@ -146,6 +151,7 @@ class Gateway(Process):
         self.settings["port"] = httpx.URL(self.url).port
         headers = {"Authorization": f"Bearer {self.token}"} if self.token else {}
         self.http = httpx.Client(base_url=self.url, headers=headers, timeout=180, trust_env=False)
+        self._clients.callback(self.http.close)
         return self
 
     def submit(self, problem, designs, wait_s=0, key=None, **fields):
