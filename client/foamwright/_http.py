@@ -133,7 +133,9 @@ class Http:
             limits=httpx.Limits(max_connections=None, keepalive_expiry=4.0),
             transport=self._transport,
             # Loading the certificates takes longer than a stored answer, and plain HTTP needs none.
-            verify=self._address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            verify=httpx.create_ssl_context()
+            if self._address.scheme == "https"
+            else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             # A site's proxy cannot reach this machine's loopback.
             trust_env=self._address.host not in ("localhost", "127.0.0.1", "::1"),
         )
