@@ -21,6 +21,7 @@ from foamwright_service.problems.spec import Limits
 
 _PREFIX = "foamwright-attempt-"
 _CHECK_EVERY_S = 0.25
+_PAUSE_S = 0.1
 _CORES = os.cpu_count() or 1
 _DISK_RESERVE = 32_000_000
 _INTERRUPT = signal.SIGURG
@@ -84,7 +85,7 @@ class Workspace:
         command: list[str],
         log: Path,
         environment: Mapping[str, str],
-        on_poll: Callable[[], bool] = lambda: True,
+        on_poll: Callable[[], bool] | None = None,
     ) -> int:
         """Runs a program in the log's folder, and gives its exit status.
 
@@ -108,12 +109,14 @@ class Workspace:
                     f"Cannot run {command[0]}: {error.strerror}. Check the step's spelling; a "
                     "script in the case must be executable, and is written as ./name."
                 ) from error
-        began = time.monotonic()
+        began, ended = time.monotonic(), threading.Event()
         self._sessions.add(child.pid)
         try:
-            while not self._reap(child, os.WNOHANG) and on_poll():
+            threading.Thread(target=_tell_end, args=(child.pid, ended), daemon=True).start()
+            while not self._reap(child, os.WNOHANG) and (not on_poll or on_poll()):
                 # Short enough to catch an iteration of a small case, and cheap on a long run.
-                time.sleep(min(max(0.003, (time.monotonic() - began) / 100), 0.1))
+                pause_s = max(0.003, (time.monotonic() - began) / 100) if on_poll else _PAUSE_S
+                ended.wait(min(pause_s, _PAUSE_S))
                 self.check_limits()
         finally:
             if child.returncode is None:
@@ -200,6 +203,13 @@ class Workspace:
             child.returncode = os.waitstatus_to_exitcode(status)
             self._children_cpu_s += usage.ru_utime + usage.ru_stime
         return bool(pid)
+
+
+def _tell_end(pid: int, ended: threading.Event) -> None:
+    """Leaves the child to be reaped, with its CPU time, by whoever started it."""
+    with contextlib.suppress(ChildProcessError):
+        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+    ended.set()
 
 
 def _has_members(group: int) -> bool:
