@@ -21,6 +21,7 @@ _DESIGNS_PER_REQUEST = 10_000
 _VALUES_PER_REQUEST = 250_000  # about 6 MB of JSON
 _HOLD_S = 1.0  # how long the server holds a reply; it answers at once when the work ends
 _SWEEP_S = 5.0
+_GATHER_S = 0.1
 _CANCEL_PATIENCE_S = 3.0
 
 
@@ -100,6 +101,8 @@ class Tracker:
                 yield news
                 if left_s <= 0:
                     return
+                if others and wait_for == "any":  # Each reply lists 200, so let news gather.
+                    time.sleep(_GATHER_S)
         except KeyboardInterrupt:
             ours = [each for each in pending.values() if each.batch in self._open]
             with contextlib.suppress(FoamwrightError):
