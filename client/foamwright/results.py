@@ -1,6 +1,7 @@
 """Many evaluations."""
 
 import os
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -46,3 +47,13 @@ class Results(list[Evaluation]):
     def to_dataframe(self) -> "pandas.DataFrame":
         """A row for each evaluation, with a column for each variable and output."""
         return export.dataframe(self)
+
+
+def in_order(queued: Iterable[Evaluation], finished: Iterator[Evaluation]) -> Iterator[Evaluation]:
+    """Those that `finished` gives, in the order of `queued`, each as soon as its turn has come."""
+    early: dict[str, Evaluation] = {}
+    for wanted in queued:
+        while wanted.id not in early:
+            each = next(finished)
+            early[each.id] = each
+        yield early.pop(wanted.id)

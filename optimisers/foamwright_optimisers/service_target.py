@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from foamwright.errors import NotFound
-from foamwright.results import Results
+from foamwright.results import Results, in_order
 from foamwright_optimisers.cheap import cheap_problem
 from foamwright_optimisers.errors import OptimiserError, SettingError
 from foamwright_optimisers.space import Bools, Floats
@@ -33,12 +33,8 @@ class ServiceTarget:
             queued = self.problem.evaluate_many(designs, fidelity=fidelity, progress=False)
         else:
             queued = self.problem.submit(designs, fidelity=fidelity)
-        finished, early = self.client.as_completed(queued), {e.id: e for e in queued if e.finished}
-        for wanted in queued:
-            while wanted.id not in early:
-                each = next(finished)
-                early[each.id] = each
-            [result] = Results([early[wanted.id]]).check()
+        for result in in_order(queued, self.client.as_completed(queued)):
+            Results([result]).check()
             if result.fingerprint != self.problem.fingerprint:
                 raise OptimiserError(
                     f"{self.problem.name} was edited during the run, so its answers no longer "

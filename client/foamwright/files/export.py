@@ -91,10 +91,14 @@ def _write_delimited(evaluations: Evaluations, file: IO[bytes], delimiter: str) 
     text.detach()
 
 
+def inert(value: Any) -> Any:
+    """A cell that a spreadsheet will not run."""
+    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(FORMULA_STARTS)
+    return f"'{value}" if is_formula else value
+
+
 def _cell(value: Any) -> Any:
-    if isinstance(value, str):
-        return f"'{value}" if value.lstrip(" ").startswith(FORMULA_STARTS) else value
-    return json.dumps(value) if isinstance(value, bool | list | dict) else value
+    return json.dumps(value) if isinstance(value, bool | list | dict) else inert(value)
 
 
 def _write_json_lines(evaluations: Evaluations, file: IO[bytes]) -> None:

@@ -4,7 +4,7 @@ import csv
 import io
 import math
 
-from foamwright.files.export import FORMULA_STARTS
+from foamwright.files.export import inert
 from foamwright_optimisers.report.blocks import Cell, Table
 
 _LATEX = str.maketrans(
@@ -36,7 +36,7 @@ def shown(table: Table) -> list[list[str]]:
 def as_csv(table: Table) -> str:
     """With every digit."""
     text = io.StringIO()
-    csv.writer(text).writerows(map(_inert, row) for row in [table.header, *table.rows])
+    csv.writer(text).writerows(map(inert, row) for row in [table.header, *table.rows])
     return text.getvalue()
 
 
@@ -71,8 +71,3 @@ def _shown(cell: Cell, digits: int) -> str:
     if cell == 0 or 10 ** (digits - 1) <= abs(cell) < 1e7:
         return f"{cell + 0.0:.0f}"
     return f"{cell:#.{digits}g}".removesuffix(".")  # with trailing zeros, so columns line up
-
-
-def _inert(cell: Cell) -> Cell:
-    is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS)
-    return f"'{cell}" if is_formula else cell

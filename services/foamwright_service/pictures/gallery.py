@@ -4,7 +4,6 @@ import contextlib
 import functools
 import io
 import sys
-import traceback
 import types
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +15,7 @@ from foamwright_service.errors import ProblemError
 from foamwright_service.pictures import Missing, Subject, convergence, style
 from foamwright_service.pictures.declaration import Picture
 from foamwright_service.pictures.studio import Order
+from foamwright_service.problems.hooks import places_of
 from foamwright_service.problems.problem import Problem
 
 _load = functools.lru_cache(16)(Problem)
@@ -55,10 +55,7 @@ class Gallery:
         except Missing:
             raise
         except Exception as error:
-            places = [(f.filename, f.lineno) for f in traceback.extract_tb(error.__traceback__)]
-            if isinstance(error, SyntaxError):
-                places.append((error.filename or "", error.lineno))
-            own = [place for place in places if place[0] == str(self._file)] or [("", None)]
+            own = [each for each in places_of(error) if each[0] == str(self._file)] or [("", None)]
             raise ProblemError(f"{type(error).__name__}: {error}", *own[-1]) from error
 
 

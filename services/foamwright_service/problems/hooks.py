@@ -11,6 +11,14 @@ from typing import Any
 from foamwright_service.errors import Cancelled, Fault, Infeasible, ProblemError
 
 
+def places_of(error: Exception) -> list[tuple[str, int | None]]:
+    """The files and lines that an exception passed through, the innermost last."""
+    places = [(f.filename, f.lineno) for f in traceback.extract_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError):
+        places.append((error.filename or "", error.lineno))
+    return places
+
+
 class Hooks:
     """Imports the snapshot as a package of its own, so that no two problems share a module."""
 
@@ -36,12 +44,9 @@ class Hooks:
         except (Infeasible, Fault, Cancelled):
             raise
         except Exception as error:
-            places = [(f.filename, f.lineno) for f in traceback.extract_tb(error.__traceback__)]
-            if isinstance(error, SyntaxError):
-                places.append((error.filename or "", error.lineno))
             own = [
                 (str(Path(file).relative_to(self._snapshot)), line)
-                for file, line in places
+                for file, line in places_of(error)
                 if Path(file).is_relative_to(self._snapshot)
             ]
             place = own[-1] if own else (self._file, None)

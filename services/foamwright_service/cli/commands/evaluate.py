@@ -1,5 +1,4 @@
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,7 +9,7 @@ from foamwright_service.cli import options
 from foamwright_service.cli.session import open_client
 
 if TYPE_CHECKING:
-    from foamwright import Evaluation, Problem
+    from foamwright import Problem
 
 
 def command(
@@ -70,7 +69,7 @@ def command(
         if output.resolve() in [file.resolve() for file in files or ()]:
             raise RequestError(f"--output would overwrite the designs in {output}. Name another.")
     with open_client(url, token, workers, data_dir, problems) as client:
-        from foamwright import Results
+        from foamwright.results import Results, in_order
         from foamwright_service.cli import answers, display
 
         problem = client.problem(name, timeout_s=timeout_s, tag=tag, penalty=penalty)
@@ -78,7 +77,7 @@ def command(
         queued, results = problem.submit(designs, fidelity=fidelity, fresh=fresh), Results()
         is_brief = as_json or as_value
         with display.progress_bar(f"Evaluating {name}") as report:
-            for each in _in_order(queued, client.as_completed(queued, progress=report)):
+            for each in in_order(queued, client.as_completed(queued, progress=report)):
                 results.append(each)
                 if as_json:
                     print(export.json_line(each), flush=True)
@@ -105,14 +104,3 @@ def _designs(problem: "Problem", typed: list[str] | None, files: list[Path] | No
     for file in files or ():
         designs += read_designs(sys.stdin.buffer if str(file) == "-" else file, problem.variables)
     return designs or [problem.example]
-
-
-def _in_order(
-    queued: "list[Evaluation]", finished: "Iterator[Evaluation]"
-) -> "Iterator[Evaluation]":
-    early: dict[str, Evaluation] = {}
-    for wanted in queued:
-        while wanted.id not in early:
-            each = next(finished)
-            early[each.id] = each
-        yield early.pop(wanted.id)
