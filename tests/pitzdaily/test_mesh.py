@@ -19,10 +19,10 @@ def awkward_designs():
 
 
 @pytest.mark.parametrize("design", [BEST, NARROW, RECORDED_DIVERGED, *awkward_designs()])
-@pytest.mark.parametrize("merged", [1, 3])
+@pytest.mark.parametrize("merged", [(1, 1), (3, 4)])
 def test_cells_are_closed_fill_the_channel_and_start_with_a_finite_flow(merged, design):
     curve = wall.curve(np.array(design))
-    made = mesh.generate(grid := thinned(curve, merged), curve)
+    made = mesh.generate(grid := thinned(curve, *merged), curve)
 
     first, second = made.points[made.ends]
     swept = cross(first, second) / 2
@@ -48,7 +48,7 @@ def test_a_wall_under_the_floor_leaves_the_base_grids_cells():
 
 def test_thinning_drops_most_cells_but_none_at_the_lip():
     base, curve = base_grid(), wall.curve(np.array(BEST))
-    assert np.array_equal(thinned(curve, 1).points, base.points)
-    coarse = thinned(curve, 3)
-    assert coarse.cells.sum() < base.cells.sum() / 3
+    assert np.array_equal(thinned(curve, 1, 1).points, base.points)
+    coarse = thinned(curve, 3, 4)
+    assert coarse.cells.sum() < base.cells.sum() / 2
     assert np.isin(base.points[np.abs(base.points) < 0.001], coarse.points).all()

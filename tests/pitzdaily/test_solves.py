@@ -18,6 +18,12 @@ from tests.pitzdaily.designs import BEST, NARROW, RANDOM, RECORDED_DIVERGED
 from tests.support.problems import artefact, edit, solve
 
 QUICKEST = 0.147322
+HARD_TO_COARSEN = {
+    "best": BEST,
+    "steep": [0.0036, 0.0003, 0.0697, -0.0247, 0.0853, -0.0256, 0.2195, -0.0228, 0.2199, -0.022],
+    "gentle": [0.0358, -0.0048, 0.1116, -0.026, 0.1333, -0.0461, 0.1537, -0.0356, 0.182, -0.0466],
+    "notch": [-0.0005, -0.022, 0.0061, 0.0001, 0.0121, -0.0014, 0.0943, -0.0356, 0.2249, -0.0141],
+}
 
 
 @pytest.fixture
@@ -74,6 +80,16 @@ def test_the_best_published_design_is_accurate_and_starts_close(solved):
 
 def test_coarse_ranks_designs_as_published(solved):
     assert sorted(RANDOM, key=lambda key: solved(RANDOM[key], "coarse").objective) == sorted(RANDOM)
+
+
+@pytest.mark.parametrize("design", HARD_TO_COARSEN.values(), ids=HARD_TO_COARSEN)
+def test_coarse_is_close_to_standard_where_an_optimiser_would_exploit_it(solved, design):
+    assert solved(design, "coarse").objective == pytest.approx(solved(design).objective, 0.05)
+
+
+def test_coarse_resolves_a_hump_where_the_channel_narrows(solved):
+    design = [0.05, -0.003, 0.09, -0.004, 0.11, -0.04, 0.19, -0.03, 0.22, 0.01]
+    assert solved(design, "coarse").objective == pytest.approx(solved(design).objective, 0.1)
 
 
 def test_same_bits_alone_beside_others_and_in_any_order_of_the_points(pitzdaily, solved):

@@ -70,11 +70,11 @@ def _design(values: Values) -> tuple[float, ...]:
 
 
 def _grid_and_mesh(values: Values) -> tuple[Grid, Mesh]:
-    return _meshed(_design(values), int(values["merged"]))
+    return _meshed(_design(values), int(values["merged_columns"]), int(values["merged_rows"]))
 
 
 @lru_cache(maxsize=2)  # `measure` asks at every iteration
-def _meshed(design: tuple[float, ...], merged: int) -> tuple[Grid, Mesh]:
+def _meshed(design: tuple[float, ...], columns: int, rows: int) -> tuple[Grid, Mesh]:
     curve = wall.curve(np.array(design))
-    grid = thinned(curve, merged)
+    grid = thinned(curve, columns, rows)
     return grid, generate(grid, curve)

@@ -1,7 +1,8 @@
-"""The coarse grid: the base grid, with lines left out except where the flow may leave the wall.
+"""The coarse grid: the base grid, with lines left out where ζ does not depend on them.
 
-Where a flow separates from a smooth wall depends on the size of the cells there, and the loss
-depends on that place. An evenly coarsened grid gets some designs' ζ wrong by 30% and more.
+ζ depends on the height of the cells along a wall that the flow follows, through the wall functions.
+It also depends on where the flow leaves a smooth wall, which moves with the length of the cells
+there. An evenly coarsened grid gets some designs' ζ wrong by 30% and more.
 """
 
 from itertools import pairwise
@@ -11,36 +12,40 @@ import numpy as np
 from .grid import COLUMNS, ROWS, Grid, Index, Points, Reals, base_grid
 from .wall import has_low_step
 
+LIP_COLUMN, LIP_ROW = COLUMNS[0], ROWS[0] + ROWS[1]
 # A shoulder is convex by more than BEND (1/m), and slopes between these angles (rad).
 BEND, ANGLES = 4, (-0.8, 0.2)
-LAST_SHOULDER = 0.2  # Beyond it the channel narrows, and the flow stays attached.
-SHADOW = 0.04 - 0.008j  # A tall step's eddy covers the wall upstream of this, or below it.
+EXPOSED = 0.005 - 0.012j  # Downstream of this and above it, the wall stands in the main stream.
+DIFFUSER_END = 0.2  # Beyond it the channel narrows, and the flow stays attached to a low wall.
 GROWTH = 0.3  # by how many cells a merged one widens, for each cell of distance
 
 
-def thinned(wall: Points, merged: int) -> Grid:
-    """Merges up to so many cells in each direction, but none at the lip or at a shoulder."""
+def thinned(wall: Points, columns: int, rows: int) -> Grid:
+    """Merges up to so many columns and rows, but none at the lip, roof, outlet or a shoulder."""
     grid = base_grid()
     points, cells = grid.points.reshape(-1, grid.stride), grid.cells.reshape(-1, grid.stride)
     places = _shoulders(wall)
-    column = np.searchsorted(points[:, 0].real, places.real)
+    column = np.searchsorted(points[:, 0].real, places.real).clip(max=sum(COLUMNS))
     row = (points[column].imag < places.imag[:, None]).sum(axis=1)
     in_channel = row > 0
-    kept = np.ix_(
-        _kept(COLUMNS, np.append(column[in_channel] - 0.5, COLUMNS[0]), merged),
-        _kept(ROWS, np.append(row[in_channel], ROWS[0] + ROWS[1]), merged),
-    )
+    fine_columns = np.r_[column[in_channel] - 0.5, LIP_COLUMN, sum(COLUMNS)]
+    fine_rows = np.r_[row[in_channel], LIP_ROW, sum(ROWS)]
+    # After a low step the flow follows the wall down through every row. After a tall one it does
+    # not, and flat cells would make its shear layer shed vortices.
+    if has_low_step(wall):
+        fine_rows = np.r_[fine_rows, :LIP_ROW]
+    kept = np.ix_(_kept(COLUMNS, fine_columns, columns), _kept(ROWS, fine_rows, rows))
     return Grid(points[kept].ravel(), cells[kept].ravel(), kept[1].size)
 
 
 def _shoulders(wall: Points) -> Points:
     places, spans = wall[1:-1], np.diff(wall)
     angles = np.angle(spans[1:])
-    found = np.angle(spans[:-1] * spans[1:].conj()) > BEND * np.abs(spans[1:])
-    found &= (ANGLES[0] < angles) & (angles < ANGLES[1]) & (places.real < LAST_SHOULDER)
-    if not has_low_step(wall):
-        found &= (places.real > SHADOW.real) & (places.imag > SHADOW.imag)
-    return places[found]
+    convex = np.angle(spans[:-1] * spans[1:].conj()) > BEND * np.abs(spans[1:])
+    in_flow = (places.real > EXPOSED.real) & (places.imag > EXPOSED.imag)
+    if has_low_step(wall):
+        in_flow |= places.real < DIFFUSER_END
+    return places[convex & in_flow & (ANGLES[0] < angles) & (angles < ANGLES[1])]
 
 
 def _kept(counts: tuple[int, ...], fine: Reals, merged: int) -> Index:
