@@ -22,20 +22,21 @@ def processes(scratch: Path, sessions: Collection[int] = ()) -> dict[int, float]
     belongs if it has inherited the attempt's mark, or shares a session with one that has.
     """
     mark = os.fsencode(f"\0{MARK}={scratch}\0")
-    sessions, seen = set(sessions), {}
-    for pid in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
+    ours, others, session_of = set(sessions), {0, os.getsid(0)}, {}
+    # Every attempt looks at every process, so a stranger costs one file at the most.
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
+        with contextlib.suppress(OSError):
+            if (session := os.getsid(pid)) not in others:
+                session_of[pid] = session
+                if session not in ours and mark in b"\0" + _read(f"/proc/{pid}/environ"):
+                    ours.add(session)
+    cpu_s = {}
+    for pid in (pid for pid, session in session_of.items() if session in ours):
         with contextlib.suppress(OSError, IndexError):
             fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
-            state, session = fields[0], int(fields[3])
-            if session and state != b"Z":
-                seen[int(pid)] = session, fields[11:15]
-                if session not in sessions and mark in b"\0" + _read(f"/proc/{pid}/environ"):
-                    sessions.add(session)
-    return {
-        pid: sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
-        for pid, (session, ticks) in seen.items()
-        if session in sessions and session != os.getsid(0)
-    }
+            if fields[0] != b"Z":
+                cpu_s[pid] = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+    return cpu_s
 
 
 def catches(pid: int, number: int) -> bool:
