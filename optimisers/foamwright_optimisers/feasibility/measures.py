@@ -6,10 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from foamwright_optimisers.report.blocks import Cell, Plot, Table, literal
-from foamwright_optimisers.report.comparison import ALPHA, Comparison
+from foamwright_optimisers.report.comparison import ALPHA, Comparison, mean_and_spread
 from foamwright_optimisers.report.statistics import ranks, wilcoxon
 from foamwright_optimisers.runs import Run
-from foamwright_optimisers.space import Floats
 
 Measure = Callable[[Run], float]
 _BINS = 30
@@ -48,7 +47,7 @@ def reaching(comparison: Comparison, targets: Sequence[float], *, seconds: bool)
                 return cost_to_reach(run, target, seconds=seconds)
 
             costs = np.array([each for each in map(cost, runs) if each < np.inf])
-            spread = _mean_and_spread(costs)
+            spread = mean_and_spread(costs)
             rows.append([label, float(target), len(costs), *spread, *_test(comparison, runs, cost)])
     unit = (
         "CPU seconds, the solver's and the method's," if seconds else comparison.unit.capitalize()
@@ -71,7 +70,7 @@ def outcomes(comparison: Comparison) -> Table:
     }
     rows: list[list[Cell]] = [
         [
-            *(label, name, *_mean_and_spread(np.array([measure(run) for run in runs]))),
+            *(label, name, *mean_and_spread(np.array([measure(run) for run in runs]))),
             *_test(comparison, runs, measure, sign),
         ]
         for name, (measure, sign) in measures.items()
@@ -123,12 +122,6 @@ def precision(screened: dict[str, list[Run]], budget: int) -> Plot:
         axes.plot((used + 0.5) * budget / _BINS, shares, ".-", label=literal(label))
     figure.legend(loc="outside right upper", frameon=False)
     return Plot("The classifier's precision as a run goes on, with the seeds pooled.", figure)
-
-
-def _mean_and_spread(values: Floats) -> list[Cell]:
-    has_spread = len(values) > 1 and np.isfinite(values).all()
-    mean = float(values.mean()) if len(values) else None
-    return [mean, float(values.std(ddof=1)) if has_spread else None]
 
 
 def _test(comparison: Comparison, runs: list[Run], measure: Measure, sign: int = 1) -> list[Cell]:

@@ -135,8 +135,15 @@ class Comparison:
         return Table("runs", "Every run.", header, rows, 6)
 
 
+def mean_and_spread(values: Floats) -> list[Cell]:
+    """The mean and the sample standard deviation, or None for one that the values do not have."""
+    has_spread = len(values) > 1 and np.isfinite(values).all()
+    mean = float(values.mean()) if len(values) else None
+    return [mean, float(values.std(ddof=1)) if has_spread else None]
+
+
 def _described(values: Floats) -> list[Cell]:
     if not len(values):
         return [None] * 5
-    spread = float(values.std(ddof=1)) if len(values) > 1 and np.isfinite(values).all() else None
-    return [*(float(f(values)) for f in (np.min, np.mean, np.median, np.max)), spread]
+    mean, spread = mean_and_spread(values)
+    return [float(values.min()), mean, float(np.median(values)), float(values.max()), spread]

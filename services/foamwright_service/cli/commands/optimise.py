@@ -1,10 +1,8 @@
 import contextlib
 import json
-import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,10 +11,9 @@ from typer import Option
 
 from foamwright.errors import FoamwrightError, require_extra
 from foamwright_service.cli import options
-from foamwright_service.cli.session import open_client
+from foamwright_service.cli.searching import client_for
 
 if TYPE_CHECKING:
-    from foamwright import Client
     from foamwright_optimisers import Run
 
 # A batch is chosen before any of it is answered, so a short run must not be one or two batches.
@@ -112,24 +109,6 @@ def command(
                 ),
             )
     print(_summary(run), file=sys.stderr if as_json else sys.stdout)
-
-
-def client_for(
-    names: Sequence[str],
-    url: str | None,
-    token: str | None,
-    workers: int | None,
-    data_dir: Path | None,
-    problems: list[Path] | None,
-) -> "AbstractContextManager[Client | None]":
-    """No client, and so no server, if all the problems are cheap ones. A server or a folder that
-    the user names is always asked, since it may have its own problem called rosenbrock."""
-    from foamwright_optimisers import cheap_problem
-
-    is_named = url or problems or any(map(os.getenv, ("FOAMWRIGHT_URL", "FOAMWRIGHT_PROBLEMS")))
-    if not is_named and all(map(cheap_problem, names)):
-        return contextlib.nullcontext()
-    return open_client(url, token, workers, data_dir, problems)
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from foamwright.errors import require_extra
 from foamwright_service.cli import options
-from foamwright_service.cli.commands.optimise import client_for
+from foamwright_service.cli.searching import client_for
 
 if TYPE_CHECKING:
     from foamwright import Client
