@@ -22,10 +22,33 @@ _REPLY_S = 120.0
 _FIRST_CONTACT_S = 2.0  # A server that has never answered is more likely a mistyped address.
 _PASSING = {408, 429, 502, 503, 504}
 _REFUSALS = {401: errors.Unauthorised, 403: errors.Unauthorised, 404: errors.NotFound}
+_INSTEAD_OF_A_PATH = {
+    "problem": (
+        "Give a name from `foamwright problems`, not a path. A problem's folder is added with "
+        "--problems FOLDER, or foamwright.local(problems=FOLDER)."
+    ),
+    "evaluation": "Give an id, not a path. `foamwright export` lists the ids.",
+    "artefact": "Give a name, such as log or flow.png, not a path. -o says where to save it.",
+}
 
 
 def route(*segments: str) -> str:
     return "/v1/" + "/".join(quote(segment, safe="").replace(".", "%2E") for segment in segments)
+
+
+def segment(kind: str, name: str) -> str:
+    """A name that a user gave. One that is empty or has a slash would reach another route."""
+    if (name := os.fspath(name)) and "/" not in name:
+        return name
+    error = errors.NotFound(f"There is no {kind} {name!r}. {_INSTEAD_OF_A_PATH[kind]}")
+    error.kind = f"unknown_{kind}"
+    raise error
+
+
+def artefact_route(identity: str, name: str) -> str:
+    return route(
+        "evaluations", segment("evaluation", identity), "artefacts", segment("artefact", name)
+    )
 
 
 class Http:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from foamwright._http import Http, route
+from foamwright._http import Http, artefact_route, route, segment
 from foamwright._tracker import Tracker, WaitFor
 from foamwright.errors import RequestError
 from foamwright.evaluation import Evaluation
@@ -62,7 +62,7 @@ class Client:
         penalty: float | None = None,
     ) -> Problem:
         """The options are defaults for the problem's calls, so `problem(x)` honours them too."""
-        description = self._http.json("GET", route("problems", name))
+        description = self._http.json("GET", route("problems", segment("problem", name)))
         return Problem(self, description, fidelity, timeout_s, tag, penalty)
 
     def workers(self) -> list[dict[str, Any]]:
@@ -70,7 +70,8 @@ class Client:
         return list(self._http.json("GET", route("workers"))["workers"])
 
     def evaluation(self, id: str) -> Evaluation:
-        return self._listed(self._http.json("GET", route("evaluations"), params={"id": id}))[0]
+        query = {"id": segment("evaluation", id)}
+        return self._listed(self._http.json("GET", route("evaluations"), params=query))[0]
 
     def evaluations(
         self,
@@ -133,7 +134,7 @@ class Client:
     def artefact(self, evaluation: Evaluation | str, name: str) -> bytes:
         """One of `evaluation.artefacts`, such as "log"."""
         content = io.BytesIO()
-        self._http.request("GET", _artefact_route(evaluation, name), into=content)
+        self._http.request("GET", artefact_route(_identity(evaluation), name), into=content)
         return content.getvalue()
 
     def download(
@@ -142,7 +143,7 @@ class Client:
         """Writes an artefact to the file or existing folder `to`, and gives the file's path."""
         path = Path(to) / Path(name).name if Path(to).is_dir() else Path(to)
         with replacing(path) as file:
-            self._http.request("GET", _artefact_route(evaluation, name), into=file)
+            self._http.request("GET", artefact_route(_identity(evaluation), name), into=file)
         return path
 
     def pictures(self, evaluation: Evaluation | str) -> dict[str, str]:
@@ -189,7 +190,3 @@ class Client:
 
 def _identity(evaluation: Evaluation | str) -> str:
     return evaluation if isinstance(evaluation, str) else evaluation.id
-
-
-def _artefact_route(evaluation: Evaluation | str, name: str) -> str:
-    return route("evaluations", _identity(evaluation), "artefacts", name)

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from foamwright._http import Http, route
+from foamwright._http import Http, artefact_route, route, segment
 from foamwright.errors import FileError, NotFound
 from foamwright.files.replacing import replacing
 
@@ -34,12 +34,12 @@ class Picture:
 
 
 def captions(http: Http, identity: str) -> dict[str, str]:
-    return dict(http.json("GET", route("evaluations", identity, "pictures"))["pictures"])
+    path = route("evaluations", segment("evaluation", identity), "pictures")
+    return dict(http.json("GET", path)["pictures"])
 
 
 def fetch(http: Http, identity: str, name: str | None) -> Picture:
     if not (name := name or next(iter(captions(http, identity)), None)):
         raise NotFound(f"Evaluation {identity} has no pictures.")
     name = name.removesuffix(".png")
-    path = route("evaluations", identity, "artefacts", f"{name}.png")
-    return Picture(name, http.request("GET", path).content)
+    return Picture(name, http.request("GET", artefact_route(identity, f"{name}.png")).content)

@@ -183,3 +183,20 @@ def test_mistakes_name_their_remedy(client, quick):
         quick.evaluate([0, 0], timeout_s=math.inf)
     with pytest.raises(TypeError, match="timeout_s"):
         quick.evaluate([0, 0], timeout=3)
+
+
+def test_path_in_place_of_a_name_is_explained(client, quick, tmp_path):
+    result = quick.evaluate([1, 2])
+    for kind, call in [
+        ("problem", lambda: client.problem("quick/best")),
+        ("problem", lambda: client.problem(tmp_path)),
+        ("evaluation", lambda: client.evaluation("a/b")),
+        ("evaluation", lambda: client.pictures("a/b")),
+        ("evaluation", lambda: client.artefact("", "log")),
+        ("artefact", lambda: client.download(result, "out/log", tmp_path)),
+        ("artefact", lambda: result.picture("out/flow.png")),
+    ]:
+        with pytest.raises(foamwright.NotFound, match=f"no {kind} .*not a path") as caught:
+            call()
+        assert caught.value.kind == f"unknown_{kind}"
+    assert list(tmp_path.iterdir()) == []

@@ -3,6 +3,8 @@ import os
 import pytest
 
 from foamwright_service.errors import Fault, ProblemError
+from foamwright_service.gateway.intake import Intake
+from foamwright_service.gateway.refusals import Refusal
 from foamwright_service.problems import snapshot
 from foamwright_service.problems.catalogue import Catalogue, load_problem
 from foamwright_service.problems.problem import Problem
@@ -49,6 +51,18 @@ def test_a_broken_problem_does_not_hide_the_others_and_heals(tmp_path):
         catalogue.get("broken")
     edit(toml, "example ==", "example =")
     assert catalogue.get("broken").name == "broken"
+
+
+def test_a_mistake_that_hides_a_problems_name_is_shown_to_whoever_asks_for_it(tmp_path):
+    folder = problems.channel(tmp_path).rename(tmp_path / "draft")
+    edit(folder / "problem.toml", "steps", "stpes")
+    with pytest.raises(Refusal, match=r"draft/problem.toml, line 4: .*Did you mean steps"):
+        Intake([folder]).problem("channel")
+
+
+def test_a_case_given_in_place_of_a_problem_is_named(tmp_path):
+    with pytest.raises(Refusal, match=r"channel/case holds no problem\.toml"):
+        Intake([problems.channel(tmp_path) / "case"]).problem("channel")
 
 
 def test_a_problem_travels_whole_to_another_cache(tmp_path, monkeypatch):

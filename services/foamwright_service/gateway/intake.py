@@ -25,7 +25,9 @@ class Intake:
             return self.catalogue.get(name)
         except KeyError:
             names = ", ".join(self.catalogue.names())
-            detail = f"There is no problem {reprlib.repr(name)}. Choose from: {names}."
+            hints = self.catalogue.unnamed() or ["--problems FOLDER adds a problem of your own."]
+            detail = f"There is no problem {reprlib.repr(name)}. Choose from: {names}. "
+            detail += " ".join(hints)
             raise Refusal(404, "unknown_problem", detail) from None
 
     def descriptions(self) -> dict[str, Any]:

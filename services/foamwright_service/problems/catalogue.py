@@ -54,7 +54,7 @@ class Source:
             if not held or held[0] != state or not snapshot.find(held[1].fingerprint):
                 held = self._problem = state, Problem(snapshot.freeze(files), self.default_name)
         except ProblemError as error:
-            raise ProblemError(error.message, str(self.locate(error.file)), error.line) from error
+            raise self.located(error) from error
         except Fault as error:
             raise ProblemError(str(error), str(self.folder / FILE_NAME)) from error
         except OSError as error:
@@ -71,6 +71,9 @@ class Source:
         if toml.spec.python and self.folder / toml.spec.python == self.folder / name:
             raise toml.error(["pictures"], "give them a file of their own, apart from `python`.")
         return self.folder / name
+
+    def located(self, error: ProblemError) -> ProblemError:
+        return ProblemError(error.message, str(self.locate(error.file)), error.line)
 
     def locate(self, file: str) -> Path:
         """The user's own path for a file that was named within the problem or its case."""
@@ -122,6 +125,23 @@ class Catalogue:
         with self._lock:
             return self._named(name).pictures()
 
+    def unnamed(self) -> list[str]:
+        """Why `names` may lack a problem: a file that cannot be read, or a folder without one."""
+        reasons = [
+            f"{folder} holds no {FILE_NAME}, nor do the folders in it."
+            for folder in self._folders
+            if not _files_in(folder)
+        ]
+        with self._lock:
+            for source in self._sources():
+                try:
+                    source.toml()
+                except ProblemError as error:
+                    reasons.append(str(source.located(error)))
+                except OSError as error:
+                    reasons.append(f"{source.folder / FILE_NAME}: {error.strerror}.")
+        return reasons
+
     def _named(self, name: str) -> Source:
         matches = [source for source in self._sources() if source.name() == name]
         if not matches:
@@ -134,12 +154,12 @@ class Catalogue:
         return matches[0]
 
     def _sources(self) -> list[Source]:
-        files = [
-            file
-            for folder in [BUILT_IN, *self._folders]
-            for file in list(folder.glob(FILE_NAME)) or sorted(folder.glob(f"*/{FILE_NAME}"))
-        ]
+        files = [file for folder in [BUILT_IN, *self._folders] for file in _files_in(folder)]
         return [self._source(file.parent) for file in dict.fromkeys(files)]
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return list(folder.glob(FILE_NAME)) or sorted(folder.glob(f"*/{FILE_NAME}"))
 
 
 def load_problem(folder: Path) -> Problem:

@@ -1,8 +1,10 @@
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from foamwright.errors import NotFound
 from foamwright_service.cli import options
 from foamwright_service.cli.session import open_client
 
@@ -46,7 +48,13 @@ def command(
             limit=limit,
         )
         if name and not results:
-            client.problem(name)  # A mistyped name must not pass for an empty store.
+            try:
+                client.problem(name)  # A mistyped name must not pass for an empty store.
+            except NotFound:
+                if Path(name).suffix.lower() not in export.WRITERS:
+                    raise
+                remedy = f"To write to that file, give -o {name}"
+                raise NotFound(f"There is no problem {name!r}. {remedy}") from None
     if output:
         results.save(output)
         print(f"Wrote {len(results)} evaluations to {output}.", file=sys.stderr)
