@@ -13,7 +13,8 @@ from playwright.sync_api import sync_playwright
 
 from foamwright_optimisers import FunctionTarget, Record, Run, Settings, Space, read_run
 from foamwright_optimisers.report.blocks import Table
-from foamwright_optimisers.report.tables import as_csv, as_latex, shown
+from foamwright_optimisers.report.latex import as_latex
+from foamwright_optimisers.report.tables import as_csv, shown
 from foamwright_optimisers.report.writer import write_report
 from foamwright_optimisers.study import Study
 

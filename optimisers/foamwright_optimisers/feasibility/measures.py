@@ -58,6 +58,7 @@ def reaching(comparison: Comparison, targets: Sequence[float], *, seconds: bool)
         "reach it. In the test, a run that never does ranks last.",
         ["Method", "Target", "Reached", "Mean", "Std", "p", "Screening"],
         rows,
+        keys=2,
     )
 
 
@@ -77,7 +78,7 @@ def outcomes(comparison: Comparison) -> Table:
         for label, runs in comparison.by_label.items()
     ]
     header = ["Method", "Measure", "Mean", "Std", "p", "Screening"]
-    return Table("screening", "A whole run, with and without screening.", header, rows)
+    return Table("screening", "A whole run, with and without screening.", header, rows, keys=2)
 
 
 def classifiers(screened: dict[str, list[Run]]) -> Table:

@@ -18,6 +18,8 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     #: The significant digits of a float in the page and in LaTeX. CSV has them all.
     digits: int = 4
+    #: How many columns name a row. LaTeX repeats them in each part of a table that it splits.
+    keys: int = 1
 
 
 @dataclass(frozen=True)

@@ -132,7 +132,7 @@ class Comparison:
             confirmed = run.confirmed.objective if run.confirmed else None
             rows.append([run.label, run.settings.seed, *run.best_at(budgets).tolist(), confirmed])
         header = ["Method", "Seed", *(f"Best at {each}" for each in budgets), "At reference"]
-        return Table("runs", "Every run.", header, rows, 6)
+        return Table("runs", "Every run.", header, rows, 6, keys=2)
 
 
 def mean_and_spread(values: Floats) -> list[Cell]:

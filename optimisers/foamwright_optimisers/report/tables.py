@@ -1,4 +1,4 @@
-"""A table as CSV, as LaTeX and as plain text."""
+"""A table as CSV and as plain text."""
 
 import csv
 import io
@@ -6,26 +6,6 @@ import math
 
 from foamwright.files.export import inert
 from foamwright_optimisers.report.blocks import Cell, Table
-
-_LATEX = str.maketrans(
-    {
-        **{char: rf"\{char}" for char in "&%$#_{}"},
-        **{char: f"{{{char}}}" for char in "[]*"},  # each means something just after \\
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "±": r"$\pm$",
-        "≤": r"$\le$",
-        "≥": r"$\ge$",
-        "†": r"\dag{}",
-        "–": "--",
-        "∞": r"$\infty$",
-        "\n": " ",
-    }
-)
 
 
 def shown(table: Table) -> list[list[str]]:
@@ -38,20 +18,6 @@ def as_csv(table: Table) -> str:
     text = io.StringIO()
     csv.writer(text).writerows(map(inert, row) for row in [table.header, *table.rows])
     return text.getvalue()
-
-
-def as_latex(table: Table) -> str:
-    """It needs no package."""
-    header, *rows = (
-        " & ".join(cell.translate(_LATEX) for cell in row) + r" \\"
-        for row in [table.header, *shown(table)]
-    )
-    lines = [
-        *(r"\begin{table}", r"\centering", rf"\caption{{{table.caption.translate(_LATEX)}}}"),
-        rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
-        *(r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", r"\end{table}"),
-    ]
-    return "\n".join(lines) + "\n"
 
 
 def as_text(table: Table) -> str:

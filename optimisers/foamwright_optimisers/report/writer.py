@@ -10,9 +10,10 @@ from foamwright_optimisers.feasibility.report import sections as feasibility_sec
 from foamwright_optimisers.report import iohanalyzer, plots
 from foamwright_optimisers.report.blocks import Section, Table
 from foamwright_optimisers.report.comparison import Comparison
+from foamwright_optimisers.report.latex import as_latex
 from foamwright_optimisers.report.page import page
 from foamwright_optimisers.report.pictures import pictures_of
-from foamwright_optimisers.report.tables import as_csv, as_latex
+from foamwright_optimisers.report.tables import as_csv
 from foamwright_optimisers.runs import Run
 from foamwright_optimisers.study.plan import Study, slug
 
