@@ -13,7 +13,9 @@ from playwright.sync_api import sync_playwright
 
 from foamwright_optimisers import FunctionTarget, Record, Run, Settings, Space, read_run
 from foamwright_optimisers.report.blocks import Table
+from foamwright_optimisers.report.comparison import Comparison
 from foamwright_optimisers.report.latex import as_latex
+from foamwright_optimisers.report.plots import boxes
 from foamwright_optimisers.report.tables import as_csv, shown
 from foamwright_optimisers.report.writer import write_report
 from foamwright_optimisers.study import Study
@@ -84,6 +86,43 @@ def test_an_awkward_study_is_reported_with_a_warning(tmp_path, values, settings,
     text = write_report(*made_up(tmp_path, values, **settings)).read_text("utf-8")
     assert sentence in text
     assert ">nan<" not in text
+
+
+def test_a_run_with_nothing_feasible_neither_blames_the_penalty_nor_flatters_its_box(tmp_path):
+    study, runs = made_up(tmp_path, {"A": [[None], [0.1]], "B": [[0.3], [0.2]]}, count="calls")
+    assert "towards failures" not in write_report(study, runs).read_text("utf-8")
+    plot = boxes(Comparison(runs), 1)
+    assert [each.get_text() for each in plot.figure.axes[0].get_xticklabels()] == [
+        "A (1 of 2)",
+        "B",
+    ]
+    assert "Only runs with a feasible design" in plot.caption
+
+
+def test_the_control_is_not_called_the_best_when_random_search_beat_it(tmp_path):
+    values = {"RS": [[1.0]] * 2, "A": [[2.0]] * 2, "B": [[3.0]] * 2}
+    text = write_report(*made_up(tmp_path, values)).read_text("utf-8")
+    assert "A, the best ranked without random search, against" in text
+
+
+def test_a_problem_with_no_finished_seed_is_not_left_out_in_silence(tmp_path):
+    study, runs = made_up(tmp_path, {"A": [[1.0]]})
+    assert "unfinished" not in write_report(study, runs).read_text("utf-8")
+    text = write_report(replace(study, problems=["bowl", "esp"]), runs).read_text("utf-8")
+    assert "unfinished: this covers 1 of its 2 problems" in text
+
+
+def test_a_winner_that_fails_at_reference_differs_from_one_not_tried_there(tmp_path):
+    study, runs = made_up(tmp_path, {"A": [[1.0]], "B": [[2.0]]}, "maximise")
+    runs[0].confirmed = replace(runs[0].best, objective=None, reason="diverged")
+    write_report(study, runs)
+    assert [table(tmp_path, "bowl-runs")[label][-1] for label in "AB"] == ["-inf", ""]
+
+
+def test_a_label_that_matplotlibs_font_lacks_is_drawn_without_a_warning(tmp_path):
+    text = write_report(*made_up(tmp_path, {"差分 विकास": [[2.0, 1.0]]})).read_text("utf-8")
+    plot = base64.b64decode(text.split("svg+xml;base64,")[1].split('"')[0])
+    assert "差分 विकास" in plot.decode()
 
 
 def test_a_new_report_removes_the_old_ones_tables_and_no_others(tmp_path):

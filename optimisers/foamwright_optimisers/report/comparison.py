@@ -85,8 +85,9 @@ class Comparison:
             [labels[index], p, adjusted, "yes" if adjusted < ALPHA else "no"]
             for index, p, adjusted in zip(others, raw, holm(raw).tolist(), strict=True)
         ]
+        aside = " without random search" if len(labels) < len(self.labels) else ""
         caption = (
-            f"{labels[control]}, the best ranked, against the others: two-sided Wilcoxon "
+            f"{labels[control]}, the best ranked{aside}, against the others: two-sided Wilcoxon "
             f"signed-rank tests, exact below {APPROXIMATE_FROM} pairs, with Holm's correction."
         )
         if len(others) * 2.0 ** (1 - len(self.seeds)) >= ALPHA:
@@ -130,6 +131,8 @@ class Comparison:
         rows: list[list[Cell]] = []
         for run in self.runs:
             confirmed = run.confirmed.objective if run.confirmed else None
+            if run.confirmed and not run.confirmed.feasible:
+                confirmed = self.sign * np.inf
             rows.append([run.label, run.settings.seed, *run.best_at(budgets).tolist(), confirmed])
         header = ["Method", "Seed", *(f"Best at {each}" for each in budgets), "At reference"]
         return Table("runs", "Every run.", header, rows, 6, keys=2)

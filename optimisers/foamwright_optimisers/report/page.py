@@ -2,6 +2,7 @@
 
 import base64
 import io
+import warnings
 from collections.abc import Mapping, Sequence
 from html import escape
 
@@ -28,13 +29,16 @@ nav a { margin-right: 1rem }
 """
 
 
-def page(title: str, chapters: Mapping[str, Sequence[Section]]) -> str:
-    """`chapters` holds the sections of each problem."""
+def page(
+    title: str, chapters: Mapping[str, Sequence[Section]], opening: Sequence[Block] = ()
+) -> str:
+    """`chapters` holds the sections of each problem, and `opening` what goes above them all."""
     links = (f'<a href="#p{i}">{escape(name)}</a>' for i, name in enumerate(chapters))
     parts = [
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>{escape(title)}</title>\n<style>{_STYLE}</style>\n<h1>{escape(title)}</h1>",
+        *map(_block, opening),
         f"<nav>{' '.join(links)}</nav>" if len(chapters) > 1 else "",
     ]
     for index, (name, sections) in enumerate(chapters.items()):
@@ -66,6 +70,9 @@ def _image(block: Plot | Picture) -> str:
 
 def _svg(plot: Plot) -> bytes:
     svg = io.BytesIO()
-    with matplotlib.rc_context({"svg.hashsalt": "foamwright", "svg.fonttype": "none"}):
+    style = matplotlib.rc_context({"svg.hashsalt": "foamwright", "svg.fonttype": "none"})
+    with style, warnings.catch_warnings():
+        # Text stays text in the SVG, so the browser's fonts draw it, not Matplotlib's.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         plot.figure.savefig(svg, format="svg", metadata={"Date": None})
     return svg.getvalue()

@@ -39,9 +39,16 @@ def boxes(comparison: Comparison, budget: int) -> Plot:
     axes.boxplot(columns, showfliers=False, medianprops={"color": "C0"})
     for place, column in enumerate(columns, 1):  # A box of a few runs says little by itself.
         axes.plot(np.full(len(column), place), column, ".", color="C0", alpha=0.5)
-    labels = [literal(label) for label in comparison.labels]
+    seeds = len(comparison.seeds)
+    labels = [
+        literal(label) + (f" ({len(column)} of {seeds})" if len(column) < seeds else "")
+        for label, column in zip(comparison.labels, columns, strict=True)
+    ]
     axes.set_xticks(range(1, len(labels) + 1), labels, rotation=30, ha="right")
-    return Plot(f"Best values after {budget:,} {comparison.unit}; a dot is a run.", figure)
+    caption = f"Best values after {budget:,} {comparison.unit}; a dot is a run."
+    if np.isinf(values).any():
+        caption += " Only runs with a feasible design are drawn; brackets tell how many those are."
+    return Plot(caption, figure)
 
 
 def _figure(comparison: Comparison, shown: Floats) -> tuple[Figure, Axes]:

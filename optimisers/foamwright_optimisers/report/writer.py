@@ -1,5 +1,6 @@
 """Puts a study's report together, and writes its files."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -38,7 +39,10 @@ def write_report(study: Study, runs: Sequence[Run], client: "Client | None" = No
     _write_tables(study.results / "tables", chapters)
     with replacing(study.results / "iohanalyzer.zip") as file:
         iohanalyzer.write_zip(file, comparisons)
-    _write(path := study.results / "report.html", page(study.title, chapters))
+    _write(
+        path := study.results / "report.html",
+        page(study.title, chapters, _left_out(study, comparisons)),
+    )
     return path
 
 
@@ -70,11 +74,21 @@ def _protocol(comparison: Comparison, study: Study) -> str:
         text += "The budget counts solver runs, failed ones too, but no design out of region."
     else:
         text += f"Every call counts, and methods see a failure as {settings.penalty:g}."
-        if (comparison.sign * (comparison.best_at(settings.budget) - settings.penalty) > 0).any():
+        margins = comparison.sign * (comparison.best_at(settings.budget) - settings.penalty)
+        if ((margins > 0) & (margins < math.inf)).any():
             text += " That beats the best design of some runs, so it drew them towards failures."
     if len(comparison.runs) < (wanted := len(study.methods) * len(study.seeds)):
         text += f" The study is unfinished: this compares {len(comparison.runs)} of {wanted} runs."
     return text
+
+
+def _left_out(study: Study, comparisons: Sequence[Comparison]) -> list[str]:
+    if len(comparisons) >= len(study.problems):
+        return []
+    return [
+        f"The study is unfinished: this covers {len(comparisons)} of its {len(study.problems)} "
+        "problems. On the rest, the methods have not yet finished a seed."
+    ]
 
 
 def _write_tables(folder: Path, chapters: dict[str, list[Section]]) -> None:
