@@ -121,6 +121,7 @@ def test_problems_are_listed_and_described(run):
         (["picture", "a/b"], "Give an id, not a path"),
         (["artefacts", "a/b"], "Give an id, not a path"),
         (["evaluate", "quick", "--design", "1"], "Give 2: x, y"),
+        (["evaluate", "quick", "--design", "d.csv"], "A file goes after --designs"),
         (["evaluate", "quick", "--design", ""], "Give 2: x, y"),
         (["evaluate", "quick", "--design", "1,1", "--sample", "2"], "only one of"),
         (["evaluate", "quick", "--fidelity", "fine"], "standard"),

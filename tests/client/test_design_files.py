@@ -14,6 +14,10 @@ X = Variable("x", "continuous", -5, 5, unit="m")
 SPEED = Variable("speed", "continuous", 0, 5000)
 SLOT = Variable("slot", "categorical", 0, 2, ("open", "shut", "half open"))
 VARIABLES = [X, SPEED, SLOT]
+WITH_UNITS = [
+    Variable("flow", "continuous", 0, 9, unit="m²/s"),
+    Variable("angle", "continuous", 0, 9, unit="°"),
+]
 DESIGNS = [[-0.25, 1234.5, "open"], [1.5, 20, 2]]
 
 
@@ -81,6 +85,10 @@ def test_files_as_people_save_them_give_the_same_designs(name):
         ("x,sped,slot\n1,2,0", "line 1: The header has no column for speed"),
         ("x,speed,slot,x\n1,2,0,3", "line 1: Columns 1 and 4 are both named x"),
         ("x (mm),speed,slot\n1,2,0", "line 1: The column x is in mm, but the variable is in m"),
+        ("x (mm),speed (m/s),slot (-)\n1,2,0", "line 1: The column x is in mm, but"),
+        ("x,speed,slot\nn/a,n/a,-\n1,2,0", "line 2: x is 'n/a'"),
+        ("speed_ms,x_m,slot_no\n1,2,0", "line 1: speed_ms looks like speed, but .* place of x"),
+        ("a,b,Inlet speed (m/s)\n1,2,0", "line 1: Inlet speed .* in the place of slot"),
         ("x;speed;slot\n1;1,234;0", "line 2: speed is 1,234, where ',' may mark"),
         ("x;speed;slot\n0,5;1.234;0", "line 2: speed is 1.234, where '.' may mark"),
         ('x,speed,slot,note\n1,2,0,"open\n1,2,0,b\n', "line 2: Its quotation marks"),
@@ -102,6 +110,18 @@ def test_files_as_people_save_them_give_the_same_designs(name):
 def test_bad_or_ambiguous_file_names_the_line_and_the_cause(content, message):
     with pytest.raises(FileError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize(
+    "header", ["flow (m2/s),angle (deg)", "flow [m^2/s],angle [°]", "flow,angle\nm2/s,deg"]
+)
+def test_a_unit_may_be_spelt_without_its_symbols(header):
+    assert read(f"{header}\n1,2", WITH_UNITS) == [[1, 2]]
+
+
+def test_row_of_units_is_refused_at_the_one_that_differs():
+    with pytest.raises(FileError, match="line 2: The column angle is in rad, but"):
+        read("flow,angle\nm²/s,rad\n1,2", WITH_UNITS)
 
 
 def test_other_cells_or_the_bounds_settle_what_a_separator_means():

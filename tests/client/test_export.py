@@ -40,6 +40,10 @@ def test_tables_keep_every_digit_of_the_answers(client, results, tmp_path):
     assert [r.objective for r in again] == [r.objective for r in results]
 
 
+def test_table_tells_the_versions_of_an_edited_problem_apart(client, results):
+    assert set(results.to_dataframe()["fingerprint"]) == {client.problem("mixed").fingerprint}
+
+
 def test_text_cannot_run_as_a_formula_and_numbers_stay_numbers(results, tmp_path):
     results.save(tmp_path / "r.csv")
     first, _, last = csv.DictReader(io.StringIO((tmp_path / "r.csv").read_text("utf-8")))

@@ -1,6 +1,7 @@
 """Values and column names, as people and spreadsheets write them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -102,15 +103,41 @@ def find_columns(header: Sequence[str], variables: Sequence[Variable]) -> dict[s
             raise Unreadable(
                 f"Columns {column + 1} and {others[0][0] + 1} are both named {name}. Rename one."
             )
-        if unit and variable.unit and not is_unit(unit, variable):
-            raise Unreadable(
-                f"The column {name} is in {unit}, but the variable is in {variable.unit}. "
-                "Convert its values, or drop the unit if it is the same."
-            )
+        require_unit(unit, variable)
         if column not in found.values():
             found[name] = column
     return found
 
 
 def is_unit(cell: str, variable: Variable) -> bool:
-    return cell.strip("()[] ") in (variable.unit, "-", "")
+    return _plain_unit(cell) in (_plain_unit(variable.unit), "-", "")
+
+
+def require_unit(cell: str, variable: Variable, line: int | None = None) -> None:
+    if variable.unit and not is_unit(cell, variable):
+        raise Unreadable(
+            f"The column {variable.name} is in {cell}, but the variable is in {variable.unit}. "
+            "Convert its values, or drop the unit if it is the same.",
+            line,
+        )
+
+
+def _plain_unit(unit: str) -> str:
+    """m²/s, m^2/s and m2/s are one unit, and so are ° and deg."""
+    plain = unicodedata.normalize("NFKC", unit.strip("()[] ").replace("°", "deg"))
+    return plain.translate(_TYPOGRAPHY).replace("^", "")
+
+
+def require_order(header: Sequence[str], variables: Sequence[Variable], line: int) -> None:
+    """Refuses to take columns in order where a heading, such as flow_rate, suggests another."""
+    names = {each.name.casefold(): each.name for each in variables}
+    for cell, variable in zip(header, variables, strict=True):
+        heading = re.split(r"[(\[]", cell.casefold())[0]
+        words = [*re.findall(r"\w+", heading), *re.findall(r"\w+(?=_)|[^\W_]+", heading)]
+        mentioned = [names[word] for word in words if word in names]
+        if mentioned and variable.name not in mentioned:
+            raise Unreadable(
+                f"{cell} looks like {mentioned[0]}, but stands in the place of {variable.name}. "
+                "Head each column with its variable's name.",
+                line,
+            )

@@ -10,7 +10,16 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 
-from foamwright.files.cells import Numbers, Unreadable, find_columns, is_number, is_unit, tidy
+from foamwright.files.cells import (
+    Numbers,
+    Unreadable,
+    find_columns,
+    is_number,
+    is_unit,
+    require_order,
+    require_unit,
+    tidy,
+)
 from foamwright.variables import Variable, listed
 
 log = logging.getLogger("foamwright")
@@ -45,7 +54,8 @@ class _Table:
 
     def find_header(self) -> bool:
         """Takes the first line that names every variable, or else the one that names most."""
-        doubt, likeliest = None, self.delimiter
+        doubt: Unreadable | None = None
+        likeliest = self.delimiter
         # Any sentence is a row of words, so spaces count only if the values have them too.
         delimiters = _DELIMITERS if likeliest == " " else _DELIMITERS.rstrip(" ")
         for number, line in self._head:
@@ -54,7 +64,8 @@ class _Table:
                 try:
                     columns = find_columns(cells, self._variables)
                 except Unreadable as error:
-                    doubt = doubt or Unreadable(str(error), number)
+                    if not doubt or (doubt.line == number and delimiter == likeliest):
+                        doubt = Unreadable(str(error), number)
                     continue
                 if len(columns) > len(self._columns):
                     self._header, self._columns = (number, cells), columns
@@ -88,7 +99,9 @@ class _Table:
                         number,
                     )
                 continue
-            if number == start + 1 and any(picked) and all(map(is_unit, picked, self._variables)):
+            if number == start + 1 and self._is_units(picked):
+                for cell, variable in zip(picked, self._variables, strict=True):
+                    require_unit(cell, variable, number)
                 continue
             if any(cells[len(header) :]) or (self.delimiter == " " and len(cells) < len(header)):
                 raise Unreadable(
@@ -112,6 +125,7 @@ class _Table:
             elif any(self._is_values(_split(line, other)) for other in _DELIMITERS.rstrip(" ")):
                 break
             elif not values and len(cells) == width and not _is_broken_number(cells[0]):
+                require_order(cells, self._variables, number)
                 log.warning("Line %d names no variable. Taking the columns in order.", number)
             elif not is_title or self._is_value(cells[0]) or _is_broken_number(cells[0]):
                 break
@@ -173,6 +187,13 @@ class _Table:
         """Whether the row has enough values for a design, and little else."""
         values = sum(map(self._is_value, cells))
         return values >= len(self._variables) and 2 * values > sum(map(bool, cells))
+
+    def _is_units(self, cells: list[str]) -> bool:
+        """Whether each cell fits its variable's unit, or one names it and none is a value."""
+        fitting = [c for c, v in zip(cells, self._variables, strict=True) if is_unit(c, v)]
+        if len(fitting) == len(cells):
+            return any(cells)
+        return any(cell.strip("()[] -") for cell in fitting) and not any(map(self._is_value, cells))
 
     @staticmethod
     def _is_comment(cells: list[str]) -> bool:

@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from foamwright.errors import FileError, require_extra
 from foamwright.evaluation import Evaluation
-from foamwright.files.replacing import replacing
+from foamwright.files.replacing import replacing, require_writable
 
 if TYPE_CHECKING:
     import pandas
@@ -26,7 +26,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _ANSWER = ["objective", "feasible", "reason"]
 _DETAILS = [
     *["problem", "fidelity", "state", "iterations", "cpu_s", "mesh_cpu_s", "wall_s", "cached"],
-    *["tag", "evidence", "error", "id", "created_at", "finished_at"],
+    *["tag", "evidence", "error", "id", "created_at", "finished_at", "fingerprint"],
 ]
 
 
@@ -64,15 +64,12 @@ def json_line(evaluation: Evaluation) -> str:
 
 def writer_for(path: str | os.PathLike[str]) -> Writer:
     """Raises now if `path` could not be written, so that callers can ask before a long run."""
-    suffix, folder = Path(path).suffix.lower(), Path(path).absolute().parent
+    suffix = Path(path).suffix.lower()
     if suffix not in WRITERS:
         raise FileError(f"Cannot tell the format of {path}. End it with {', '.join(WRITERS)}.")
     if suffix == ".parquet":
         require_extra("tables", "Parquet", "pyarrow")
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise FileError(f"Cannot write {path}: the folder {folder} is missing or read-only.")
-    if Path(path).is_dir():
-        raise FileError(f"Cannot write {path}: it is a folder.")
+    require_writable(Path(path))
     return WRITERS[suffix]
 
 

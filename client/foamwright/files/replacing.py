@@ -1,6 +1,7 @@
 """Writing a file so that a failure leaves its old content alone."""
 
 import contextlib
+import os
 import shutil
 import tempfile
 import uuid
@@ -9,6 +10,15 @@ from pathlib import Path
 from typing import IO
 
 from foamwright.errors import FileError, FoamwrightError
+
+
+def require_writable(path: Path) -> None:
+    """For asking before a long run."""
+    folder = path.absolute().parent
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise FileError(f"Cannot write {path}: the folder {folder} is missing or read-only.")
+    if path.is_dir():
+        raise FileError(f"Cannot write {path}: it is a folder.")
 
 
 @contextlib.contextmanager

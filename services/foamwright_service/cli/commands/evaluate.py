@@ -94,13 +94,16 @@ def command(
 
 def _designs(problem: "Problem", typed: list[str] | None, files: list[Path] | None) -> list[Any]:
     from foamwright.files.designs import parse_design, read_designs
+    from foamwright.files.export import WRITERS
 
     designs = []
     for text in typed or ():
         try:
             designs.append(parse_design(text, problem.variables))
         except DesignError as error:
-            raise RequestError(f"--design {text!r}: {error.detail}") from None
+            is_file = Path(text).suffix.lower() in (*WRITERS, ".npy")
+            remedy = "A file goes after --designs." if is_file else error.detail
+            raise RequestError(f"--design {text!r}: {remedy}") from None
     for file in files or ():
         designs += read_designs(sys.stdin.buffer if str(file) == "-" else file, problem.variables)
     return designs or [problem.example]
