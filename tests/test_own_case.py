@@ -1,6 +1,7 @@
 """From an existing case to a checked problem, by the command line."""
 
 import shutil
+import subprocess
 import tarfile
 
 import pytest
@@ -66,7 +67,8 @@ def test_new_says_when_a_folder_is_not_a_case(foamwright):
         ("case/0/p", "walls ", "wals ", ["case/0/p, line 8", "under boundaryField"]),
         ("case/system/fvSolution", "    U {", "    V {", ["fvSolution, line 5", "Add that entry"]),
         ("case/system/controlDict", "2000;", "20;", ["not_converged", "Raise endTime"]),
-        ("problem.toml", '"blockMesh", ', "", ["The case has no mesh"]),
+        ("problem.toml", '"blockMesh", ', "", ['Add "blockMesh" to `steps`']),
+        ("case/system/controlDict", "(p)", "(P)", ["Check the `fields` of inletPressure"]),
         ("problem.toml", "simpleFoam", "simplefoam", ["problem.toml, line 4", "role"]),
         ("problem.toml", "simpleFoam", "SimpleFoam", ["Cannot run SimpleFoam"]),
         ("problem.toml", "inletPressure", "inletpressure", ["Did you mean inletPressure?"]),
@@ -99,3 +101,69 @@ def test_draft_of_a_tutorial_loads(foamwright, tmp_path, tutorial):
     assert "{{" not in (tmp_path / "case/system/controlDict").read_text()
     for report in case.glob("system/*.md"):
         assert (tmp_path / "case/system" / report.name).read_bytes() == report.read_bytes()
+
+
+@pytest.fixture
+def solved_by_hand(foamwright, tmp_path):
+    """The draft for a case that has its mesh, and both 0.orig and 0."""
+    assert foamwright("check", EXAMPLES / "channel", "--keep", "solved.tar.gz")[0] == 0
+    subprocess.run(["tar", "xzf", "solved.tar.gz"], check=True)
+    shutil.copytree(tmp_path / "case/0", tmp_path / "case/0.orig")
+    assert foamwright("new", "case", "-o", "drafted")[0] == 0
+    return tmp_path / "drafted/problem.toml"
+
+
+def test_geometry_variable_is_refused_until_a_step_makes_the_mesh(foamwright, solved_by_hand):
+    problems.extend(solved_by_hand.parent, '[entries."system/blockMeshDict"]\nheight = "{{h}}"')
+    edit(solved_by_hand, "[variables]", "[variables]\nh = { lower = 0.1, upper = 0.2 }")
+    status, said = foamwright("check", "drafted")
+    assert status == 2
+    assert 'blockMeshDict: h has no effect here, since no step reads this file. Add "block' in said
+    edit(solved_by_hand, "steps = [", 'steps = ["blockMesh", ')
+    assert foamwright("check", "drafted")[0] == 0
+
+
+def test_variable_in_0_orig_is_refused_while_0_hides_it(foamwright, solved_by_hand, tmp_path):
+    edit(tmp_path / "case/0.orig/p", "uniform 0;\n\n", "uniform {{speed}};\n\n")
+    status, said = foamwright("check", "drafted")
+    assert status == 2
+    assert "0.orig/p: speed has no effect here, since the case also has 0," in said
+    shutil.copy(tmp_path / "case/0.orig/p", tmp_path / "case/0/p")
+    assert foamwright("check", "drafted")[0] == 0
+    shutil.rmtree(tmp_path / "case/0")
+    assert foamwright("check", "drafted")[0] == 0
+
+
+def test_check_says_when_there_is_no_mesh(foamwright, solved_by_hand, tmp_path):
+    shutil.rmtree(tmp_path / "case/constant/polyMesh")
+    assert "The case has no mesh" in foamwright("check", "drafted")[1]
+
+
+def test_check_warns_of_an_unsteady_case_that_is_not_declared(foamwright, tmp_path):
+    folder = problems.channel(tmp_path)
+    assert "Warning" not in foamwright("check", folder)[1]
+    edit(folder / "case/system/fvSchemes", "steadyState", "Euler")
+    assert "set transient = true to run to endTime" in foamwright("check", folder)[1]
+    problems.extend(folder, "[convergence]\ntransient = false")
+    assert "Warning" not in foamwright("check", folder)[1]
+
+
+def test_check_explains_why_the_gradient_of_u_cannot_be_written(foamwright, tmp_path):
+    folder = problems.channel(tmp_path)
+    function = "{ type grad; libs (fieldFunctionObjects); field U; result gradU; }"
+    problems.extend(folder, f'[entries."system/controlDict"]\n"+functions/g" = "{function}"')
+    status, said = foamwright("check", folder)
+    assert status == 1
+    assert "A function object of type grad cannot take U" in said
+
+
+def test_check_refuses_wrong_paths_before_it_solves(foamwright, tmp_path):
+    folder = problems.channel(tmp_path)
+    other = shutil.copy(folder / "problem.toml", folder / "fine.toml")
+    assert foamwright("check", other) == (
+        2,
+        f"Error: {other}: only a file named problem.toml is read. Rename it.\n",
+    )
+    status, said = foamwright("check", folder, "--keep", "absent/solved.tar.gz")
+    assert status == 2
+    assert said.startswith("Error: Cannot write absent/solved.tar.gz")

@@ -91,6 +91,8 @@ def test_a_problem_travels_whole_to_another_cache(tmp_path, monkeypatch):
         ("problem.toml", '"0/U"', '"../U"', 15, "inside the case"),
         ("problem.toml", "{{speed}}", "{{sped}}", 15, "Did you mean speed?"),
         ("problem.toml", "flow / height", "0.1 / height", 8, "has no effect"),
+        ("problem.toml", "{{speed}}", "1", 8, "has no effect. Put {{speed}} in"),
+        ("problem.toml", '"inletPressure"', '"inletPressure", column = 0', 18, "is the time"),
         ("problem.toml", '"simpleFoam"', '"simpleFoam > log"', 4, "not a shell line"),
         ("problem.toml", 'case = "case"', 'case = "Case"', 3, "no folder"),
         ("problem.toml", "pressure_drop +", "drop +", 21, "not defined"),
@@ -105,6 +107,19 @@ def test_a_mistake_is_explained_by_file_line_and_remedy(tmp_path, file, old, new
         load_problem(folder)
     assert str(mistake.value).startswith(f"{folder / file}, line {line}: ")
     assert remedy in str(mistake.value)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        'steps = ["./Allmesh", "simpleFoam"]',
+        'steps = ["simpleFoam"]\nfidelities.reference.steps = ["blockMesh", "simpleFoam"]',
+    ],
+)
+def test_a_dictionary_may_be_read_by_a_script_or_at_another_fidelity(tmp_path, steps):
+    folder = problems.channel(tmp_path)
+    edit(folder / "problem.toml", 'steps = ["blockMesh", "simpleFoam"]', steps)
+    assert load_problem(folder).name == "channel"
 
 
 def test_toml_as_windows_saves_it_is_the_same_problem(tmp_path):

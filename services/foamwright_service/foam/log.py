@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 _LINE = re.compile(
-    r"^(?:(?:Time|Iteration) = (?P<time>[-+.\de]+)s?\s*$"
+    r"^(?:(?:Time =|Iteration =|Iteration:) (?P<time>[-+.\de]+)s?\s*$"
     r"|\w+:  ?Solving for (?P<field>[^,\n]+), Initial residual = (?P<initial>[^,\s]+), "
     r"Final residual = (?P<final>[^,\s]+)"
     r"|time step continuity errors[^:\n]*: sum local = (?P<continuity>[^,\s]+)"

@@ -12,7 +12,9 @@ from foamwright_service.foam.log import Tail
 from foamwright_service.problems.spec import Output
 from foamwright_service.problems.toml_file import suggestion
 
-_CELL = re.compile(r"\([^()]*\)|[^\s()]+")
+# A vector, or a word, which may have brackets of its own as in mag(U).
+_CELL = re.compile(r"\([^()]*\)|[^\s()]\S*")
+_LABEL = re.compile(r"(?!(?:nan|inf|true|false)\b)[A-Za-z_]\S*")
 _NO_BRACKETS = str.maketrans("()", "  ")
 
 
@@ -26,6 +28,7 @@ class Reading:
         self.values: list[Any] = []
         self._tail: Tail | None = None
         self._header: list[str] = []
+        self._labelled: tuple[str, str] | None = None  # the last row's time and label
 
     def update(self) -> None:
         self._tail = self._tail or self._find()
@@ -35,8 +38,14 @@ class Reading:
                 self._header = [cell.strip() for cell in cells if cell.strip()] or self._header
             elif line.strip():
                 time, *rest = line.split(maxsplit=1)
+                if not rest:
+                    raise self.fault(
+                        f"has a row without values. Check the `fields` of {self.output.function}: "
+                        "OpenFOAM skips one that the solver does not have."
+                    )
+                self._require_one_subject(time, rest[0])
                 try:
-                    self.values.append(self._value("".join(rest)))
+                    self.values.append(self._value(rest[0]))
                     self.times.append(float(time))
                 except (ValueError, IndexError) as error:
                     raise self.fault(f"cannot be read from the row {line[:200]!r}.") from error
@@ -71,6 +80,16 @@ class Reading:
             names = ", ".join(str(file.relative_to(self.folder)) for file in files[:10])
             raise self.fault(f'could mean any of {names}. Name one table with file = "…".')
         return Tail(files[0]) if files else None
+
+    def _require_one_subject(self, time: str, row: str) -> None:
+        """yPlus and fieldMinMax write a row for each patch or field, led by its name."""
+        if label := _LABEL.match(row):
+            if self._labelled and self._labelled[0] == time and self._labelled[1] != label[0]:
+                raise self.fault(
+                    f"could mean the row of {self._labelled[1]} or of {label[0]}. Have "
+                    f"{self.output.function} write one patch or field, or use surfaceFieldValue."
+                )
+            self._labelled = time, label[0]
 
     def _value(self, row: str) -> Any:
         """A number; or an array for a vector, or for a row of several columns if none is named."""

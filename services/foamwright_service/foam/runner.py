@@ -93,8 +93,8 @@ class Run:
         self.solver_began_cpu_s = self._workspace.cpu_s
         path = self._new_log(program)
         watch = self.watch = Watch(self._fidelity, self._values, path)
-        control, rule = self.case / "system/controlDict", self._fidelity.recipe.convergence
-        if rule.stop and not rule.transient and control.is_file():
+        control = self.case / "system/controlDict"
+        if self._fidelity.stops_early and control.is_file():
             with control.open("a") as file:
                 file.write(_STOP_SWITCH)
         began, give_up = time.monotonic(), math.inf

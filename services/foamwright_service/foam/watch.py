@@ -64,8 +64,14 @@ class Watch:
 
     def conclude(self, program: str) -> Answer:
         """The verdict on a solver that has run to its own end."""
-        if not (self.log.ended and self.log.iterations):
+        if not self.log.ended:
             raise Fault(f"{program} exited with 0, but its log does not show a finished run.")
+        if not self.log.iterations:
+            raise Fault(
+                f"{program} ended without an iteration or a time step. Set endTime in "
+                'system/controlDict past the start. A program that has none needs role = "other", '
+                "and outputs from `measure`."
+            )
         self._readings.update()
         end = self.log.iterations[-1].time
         for reading in self._readings.each:
@@ -124,7 +130,7 @@ class Watch:
         self._numbers.append(self.iterations)
         for name, expression in self._fidelity.watched.items():
             self._history[name].append(self._fidelity.compute(expression, known))
-        if self._rule.stop and not self._rule.transient:
+        if self._fidelity.stops_early:
             steady, evidence = self._steadiness()
             if steady:
                 self.answer = Answer(known, f"After {self.iterations} iterations, {evidence}.")

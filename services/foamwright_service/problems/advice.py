@@ -13,6 +13,10 @@ _FOR_FAULT = {
         "OpenFOAM does not compile #calc or coded entries for root. Run Foamwright as another "
         "user, or use #eval."
     ),
+    "non-const reference to const object.*Tensor": (
+        "A function object of type grad cannot take U, whose gradient is cached on conda-forge's "
+        "OpenFOAM. Remove it, or set `installation` in problem.toml to another build."
+    ),
     "Failed wmake": "Compiling the case's code needs g++ and make on every worker.",
     'cannot find file "[^"]*polyMesh|find file "points"': (
         "The case has no mesh. Add a step that makes one, such as blockMesh, before the solver."
@@ -35,6 +39,12 @@ FOR_VERDICT: dict[Reason, str] = {
     ),
     "timed_out": "Raise limits.cpu_s in problem.toml.",
 }
+
+FOR_UNSTEADY = (
+    "system/fvSchemes does not look steady, but the solver is stopped once the objective stands "
+    "still, which may be before the flow has begun. Under [convergence], set transient = true to "
+    "run to endTime, or transient = false if a steady state is what you want."
+)
 
 
 def for_fault(message: str, locate: Callable[[str], Path]) -> list[str]:

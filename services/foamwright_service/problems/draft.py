@@ -8,21 +8,10 @@ from pathlib import Path
 
 from foamwright_service.errors import ProblemError
 from foamwright_service.problems import dictionary
-from foamwright_service.problems.spec import Step
+from foamwright_service.problems.spec import PREPARATIONS, Step
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _UNIFORM_VECTOR = re.compile(rf"uniform \( ?({_NUMBER}) ({_NUMBER}) ({_NUMBER}) ?\)")
-# Steps that a dictionary in `system` calls for, in the order in which they usually run.
-_PREPARATIONS = {
-    "blockMeshDict": "blockMesh",
-    "surfaceFeatureExtractDict": "surfaceFeatureExtract",
-    "snappyHexMeshDict": "snappyHexMesh -overwrite",
-    "extrudeMeshDict": "extrudeMesh",
-    "topoSetDict": "topoSet",
-    "createBafflesDict": "createBaffles -overwrite",
-    "createPatchDict": "createPatch -overwrite",
-    "setFieldsDict": "setFields",
-}
 _COLUMNS = {"forceCoeffs": ["Cd", "Cl"], "forces": ["total_x", "total_y"]}
 _AVERAGE = '''"+functions/average" = """{{
     type volFieldValue; libs (fieldFunctionObjects); log false; writeFields false;
@@ -39,12 +28,11 @@ def draft(case: Path, name: str, case_from_problem: str) -> str:
             "controlDict that names its solver.",
             str(case / "system/controlDict"),
         )
-    scheme = dictionary.lookup(_text(case, "system/fvSchemes"), "ddtSchemes/default")
     variable, derived, file, path, value = _variable(case)
     outputs = dict(_existing_outputs(control))
     entries = {file: [f"{_quoted(path)} = {_quoted(value)}"]}
     if not outputs:
-        field = next((f for f in ("p", "p_rgh", "T") if _text(case, f"0/{f}")), "U")
+        field = next((f for f in ("p", "p_rgh", "D", "T") if _text(case, f"0/{f}")), "U")
         outputs = {f"mean_{field}": '{ function = "average" }'}
         entries.setdefault("system/controlDict", []).append(_AVERAGE.format(field=field))
     steps = [*map(_quoted, _preparations(case)), _quoted(solver)]
@@ -69,7 +57,7 @@ def draft(case: Path, name: str, case_from_problem: str) -> str:
         lines += [f"[entries.{_quoted(file)}]", *changes, ""]
     lines += ["[outputs]", *(f"{key} = {source}" for key, source in outputs.items())]
     lines += ["", "[objective]", f'minimise = "mean({next(iter(outputs))})"', "", "[convergence]"]
-    if scheme in ("steadyState", "localEuler"):
+    if is_steady(_text(case, "system/fvSchemes")):
         lines += ["# Stop once the objective has varied by under 0.1% over 50 iterations."]
         lines += ["tolerance = 1e-3", "window = 50"]
     else:
@@ -78,11 +66,16 @@ def draft(case: Path, name: str, case_from_problem: str) -> str:
     return "\n".join(lines)
 
 
+def is_steady(schemes: str) -> bool:
+    """From the text of fvSchemes."""
+    return dictionary.lookup(schemes, "ddtSchemes/default") in ("steadyState", "localEuler")
+
+
 def _preparations(case: Path) -> list[str]:
     """A mesh that is there is used as it is."""
     has_mesh = any(case.glob("constant/polyMesh*/owner*"))
-    wanted = [d for d in _PREPARATIONS if not has_mesh or d in ("topoSetDict", "setFieldsDict")]
-    return [_PREPARATIONS[each] for each in wanted if (case / "system" / each).is_file()]
+    wanted = [d for d in PREPARATIONS if not has_mesh or d in ("topoSetDict", "setFieldsDict")]
+    return [PREPARATIONS[each] for each in wanted if (case / "system" / each).is_file()]
 
 
 def _variable(case: Path) -> tuple[str, str, str, str, str]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from foamwright_service.errors import ProblemError
+from foamwright_service.problems import unread
 from foamwright_service.problems.expressions import Expression
 from foamwright_service.problems.hooks import Hooks
 from foamwright_service.problems.spec import Step
@@ -39,11 +40,16 @@ class Fidelity:
         for key, text in recipe.derived.items():
             self._derived[key] = self._expression(text, ["derived", key])
             self._declare("derived", key)
+        self._used.clear()  # A derived value uses its terms only if it is used itself.
         self.constraints = [self._expression(t, ["constraints"]) for t in toml.spec.constraints]
         self._template = CaseTemplate(snapshot, recipe, toml, self._known)
         self._check_steps()
 
         self.readings = {key: out for key, out in recipe.outputs.items() if out.function}
+        # A mean, minimum or maximum over time is known only at the end.
+        needs_end = any(output.over != "last" for output in self.readings.values())
+        rule = recipe.convergence
+        self.stops_early = rule.stop and not rule.transient and not needs_end
         self._measured = [k for k, o in recipe.outputs.items() if not (o.function or o.expression)]
         if self._measured and not hooks.has("measure"):
             raise toml.error(
@@ -65,12 +71,7 @@ class Fidelity:
                 raise toml.error(["objective", "targets", key], f"not an output. {hint}")
         watch = recipe.convergence.watch or ([goal] if goal else targets)
         self.watched = {t: self._expression(t, ["convergence", "watch"]) for t in watch}
-        if not toml.spec.python:
-            for key in toml.spec.variables.keys() - self._used - self._template.fields:
-                raise toml.error(
-                    ["variables", key],
-                    f"has no effect. Put {{{{{key}}}}} in a case file or under [entries].",
-                )
+        self._check_effects()
 
     def values(self, design: Values, settings: Mapping[str, Any] | None = None) -> Values:
         """Variables, settings and derived values by name."""
@@ -119,6 +120,33 @@ class Fidelity:
     def _words(self, values: Values) -> Values:
         variables = self._toml.spec.variables
         return values | {k: v.options[values[k]] for k, v in variables.items() if v.options}
+
+    def _check_effects(self) -> None:
+        """Otherwise every design would quietly get the same answer."""
+        fields, variables = self._template.fields, self._toml.spec.variables.keys()
+        if not self.hooks.has("build"):
+            # One fidelity may leave out a step that another has.
+            steps = [step for recipe in self._toml.recipes.values() for step in recipe.steps]
+            for file, names in fields.items():
+                varied = self._with_terms(names) & variables
+                if varied and (why := unread.why(file, self._template, steps)):
+                    raise ProblemError(f"{min(varied)} has no effect here, since {why}", file)
+        if not self._toml.spec.python:
+            for key in variables - self._with_terms(self._used.union(*fields.values())):
+                users = [name for name in self._derived if key in self._with_terms({name})]
+                raise self._toml.error(
+                    ["variables", key],
+                    f"has no effect. Put {{{{{[key, *users][-1]}}}}} in a case file or under "
+                    "[entries].",
+                )
+
+    def _with_terms(self, names: set[str]) -> set[str]:
+        """`names`, and all that they are derived from."""
+        found = set(names)
+        for key, expression in reversed(self._derived.items()):
+            if key in found:
+                found |= expression.names
+        return found
 
     def _check_steps(self) -> None:
         for field in (name for step in self.recipe.steps for name in FIELD.findall(step.run)):

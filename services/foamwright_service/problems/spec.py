@@ -19,6 +19,17 @@ MESHERS = frozenset(
     "blockMesh snappyHexMesh checkMesh extrudeMesh surfaceFeatureExtract createPatch "
     "refineMesh mirrorMesh subsetMesh cartesianMesh cartesian2DMesh gmsh".split()
 )
+# Steps that a dictionary in `system` calls for, in the order in which they usually run.
+PREPARATIONS = {
+    "blockMeshDict": "blockMesh",
+    "surfaceFeatureExtractDict": "surfaceFeatureExtract",
+    "snappyHexMeshDict": "snappyHexMesh -overwrite",
+    "extrudeMeshDict": "extrudeMesh",
+    "topoSetDict": "topoSet",
+    "createBafflesDict": "createBaffles -overwrite",
+    "createPatchDict": "createPatch -overwrite",
+    "setFieldsDict": "setFields",
+}
 
 
 def _listed(value: Any) -> Any:
@@ -121,6 +132,8 @@ class Output(Table):
         reading = self.model_fields_set & {"file", "column", "component", "over", "start"}
         if reading and not self.function:
             raise ValueError(f"{min(reading)} needs function, the function object's name")
+        if isinstance(self.column, int) and self.column < 1:
+            raise ValueError("column 0 is the time, so give a column from 1 on, or its heading")
         return self
 
 

@@ -18,6 +18,7 @@ from foamwright_service.problems.toml_file import TomlFile, suggestion
 
 # `${{ … }}` is OpenFOAM's own syntax for arithmetic.
 FIELD = re.compile(r"(?<!\$)\{\{\s*([A-Za-z]\w*)\s*\}\}")
+ORIGINAL = re.compile(r"(.+?)\.orig(?=/|$)")
 _INCLUDE = re.compile(r'(?m)^[ \t]*#(?:include|sinclude|includeIfPresent)\s+"([^"]+)"')
 # Report templates and scripts have double braces of their own, so unknown names stay as they are.
 _OWN_BRACES = (".md", ".tex", ".html", ".j2", ".py", ".ipynb")
@@ -48,6 +49,7 @@ class CaseTemplate:
             if (layer := folder / snapshot.location(case)).is_dir():
                 self._copied |= _restored(snapshot.sources({".": layer}))
         self._texts: dict[str, str] = {}
+        self.included: set[str] = set()  # the files that another pulls in
         for name, path in self._copied.items():
             if path.stat().st_size < _LONGEST_TEMPLATE:
                 content = path.read_bytes()
@@ -63,7 +65,7 @@ class CaseTemplate:
                     )
                 except (ValueError, ProblemError) as error:
                     raise toml.error(["entries", name, path_in_file], str(error)) from None
-        self.fields = {name for text in self._texts.values() for name in FIELD.findall(text)}
+        self.fields = {name: set(FIELD.findall(text)) for name, text in self._texts.items()}
 
     def write(self, case: Path, values: Mapping[str, Any]) -> None:
         for folder in {posixpath.dirname(name) for name in [*self._copied, *self._texts]}:
@@ -99,6 +101,8 @@ class CaseTemplate:
                     name,
                     text.count("\n", 0, include.end()) + 1,
                 )
+            if not ORIGINAL.match(name):
+                self.included.add(place.removeprefix("{case}/"))
         if FIELD.search(text):
             if not name.endswith(_OWN_BRACES):
                 _check_fields(text, known, name)
@@ -120,7 +124,7 @@ def _restored(files: dict[str, Path]) -> dict[str, Path]:
     """`0.orig` stands for `0` where that is absent, as in OpenFOAM's tutorials."""
     restored = dict(files)
     for name, path in files.items():
-        if match := re.match(r"(.+?)\.orig(?=/|$)", name):
+        if match := ORIGINAL.match(name):
             plain = match[1]
             if plain not in files and not any(other.startswith(f"{plain}/") for other in files):
                 restored[plain + name[match.end() :]] = restored.pop(name, path)

@@ -22,19 +22,31 @@ def command(
 
     from rich.console import Console
 
+    from foamwright.files.replacing import replacing, require_writable
     from foamwright_service import artefacts
     from foamwright_service.errors import Fault, ProblemError
     from foamwright_service.problems import advice
     from foamwright_service.problems.catalogue import Source
+    from foamwright_service.problems.draft import is_steady
     from foamwright_service.problems.toml_file import FILE_NAME, suggestion
     from foamwright_service.worker.attempt import run_attempt
 
+    if problem_dir.is_file() and problem_dir.name != FILE_NAME:
+        raise ProblemError(f"only a file named {FILE_NAME} is read. Rename it.", str(problem_dir))
+    if keep:
+        require_writable(keep)
     source = Source((problem_dir if problem_dir.is_dir() else problem_dir.parent).resolve())
     with Console(stderr=True).status("Reading the problem"):
         problem = source.problem()
     if fidelity not in problem.fidelities:
         hint = suggestion(fidelity, list(problem.fidelities))
         raise ProblemError(f"has no fidelity {fidelity}. {hint}", str(source.folder / FILE_NAME))
+    chosen, schemes = problem.fidelities[fidelity], source.locate("system/fvSchemes")
+    is_assumed = (
+        chosen.stops_early and "transient" not in chosen.recipe.convergence.model_fields_set
+    )
+    if is_assumed and schemes.is_file() and not is_steady(schemes.read_text("latin-1")):
+        typer.echo(f"Warning: {advice.FOR_UNSTEADY}", err=True)
     pairs = zip(problem.spec.variables, problem.example, strict=True)
     typer.echo(f"{problem.name}: {', '.join(f'{name} = {value}' for name, value in pairs)}")
     try:
@@ -45,7 +57,7 @@ def command(
         raise typer.Exit(1) from None
     typer.echo(f"{outcome.reason}: {outcome.evidence} ({outcome.cpu_s:.2f} s of CPU)")
     if keep and outcome.archive:
-        with tempfile.NamedTemporaryFile() as packed, keep.open("wb") as file:
+        with tempfile.NamedTemporaryFile() as packed, replacing(keep) as file:
             shutil.copyfileobj(outcome.archive, packed)
             packed.flush()
             file.writelines(artefacts.read(Path(packed.name), artefacts.CASE))

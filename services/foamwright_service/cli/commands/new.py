@@ -14,7 +14,13 @@ def command(
     ],
     output: Annotated[
         Path | None,
-        typer.Option(file_okay=False, help="The problem's folder.", show_default="CASE-problem"),
+        typer.Option(
+            "--output",
+            "-o",
+            file_okay=False,
+            help="The problem's folder.",
+            show_default="CASE-problem",
+        ),
     ] = None,
 ) -> None:
     """Draft a problem.toml for an existing case, in a new folder. The case is only read."""
