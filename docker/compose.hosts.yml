@@ -6,6 +6,6 @@
 
 services:
   gateway:
-    ports: ["${FOAMWRIGHT_ADDRESS:?this host's address on the workers' network}:8000:8000"]
+    ports: ["${FOAMWRIGHT_ADDRESS:?this host's address on the workers' network}:${FOAMWRIGHT_PORT:-8000}:8000"]
   redis:
     ports: ["${FOAMWRIGHT_ADDRESS:?this host's address on the workers' network}:6379:6379"]

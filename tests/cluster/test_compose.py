@@ -34,6 +34,11 @@ def test_only_the_gateway_is_published_and_on_loopback_unless_hosts_are_invited(
     assert added == {("gateway", "127.0.0.2", 8000), ("redis", "127.0.0.2", 6379)}
 
 
+def test_the_chosen_port_is_the_gateways_on_every_address():
+    config = servers.compose_config("docker/compose.hosts.yml", address="127.0.0.2", port=8100)
+    assert [port["published"] for port in config["services"]["gateway"]["ports"]] == ["8100"] * 2
+
+
 def test_secrets_differ_between_clusters_and_last_through_restarts(tmp_path):
     first, other = make_secrets(tmp_path / "first"), make_secrets(tmp_path / "other")
     assert len({*first.values(), *other.values()}) == 2 * len(first)
