@@ -7,6 +7,7 @@ from matplotlib.contour import ContourSet
 
 from foamwright_cases.esp.plane import TARGET
 from foamwright_service.pictures import Case, Missing
+from foamwright_service.pictures.convergence import history
 from foamwright_service.pictures.lists import Lists
 from foamwright_service.pictures.plane import Plane
 from foamwright_service.problems.catalogue import BUILT_IN
@@ -86,6 +87,47 @@ def test_a_history_has_the_objective_where_another_value_is_watched(tmp_path):
     objective, watched, _ = drawn(subject, "history").axes
     assert objective.lines[0].get_ydata()[-1] == pytest.approx(subject.evaluation["objective"])
     assert watched.get_ylabel() == "pressure_drop, m²/s²"
+
+
+def test_a_history_tells_a_mean_over_time_from_the_last_value(tmp_path):
+    subject = solved(problems.EXAMPLES / "windbreak", tmp_path, [500])
+    top, _ = drawn(subject, "history").axes
+    (curve, level), labels = top.get_legend_handles_labels()
+    objective = subject.evaluation["objective"]
+    assert curve.get_ydata()[-1] > 2 * objective
+    assert level.get_ydata() == [objective] * 2
+    assert labels == ["at each step", f"reported,\n{objective:.5g}"]
+    assert top.texts[0].get_text() == "converged at 10 s"
+
+
+def calibrated_channel(parent):
+    """Three operating points, whose setting a derived value needs."""
+    toml = (folder := problems.channel(parent)) / "problem.toml"
+    problems.edit(toml, '"flow / height"', '"load * flow / height"')
+    problems.edit(toml, '[objective]\nminimise = "pressure_drop + 10 * height"', "")
+    for load in (1, 2, 3):
+        point = f"settings.load = {load}\ntargets.pressure_drop = 3\n"
+        problems.extend(folder, f"[[objective.calibrate]]\n{point}")
+    return folder
+
+
+def test_a_calibration_is_drawn_at_its_last_operating_point(tmp_path):
+    subject = solved(calibrated_channel(tmp_path), tmp_path, [0.1, 0.01])
+    assert subject.values["speed"] == pytest.approx(0.3)
+    assert subject.case.field("U")[:, 0].mean() == pytest.approx(0.3, rel=0.02)
+    top, residuals = drawn(subject, "history").axes
+    assert top.lines[1].get_ydata() == pytest.approx(subject.outputs["pressure_drop"][-1:])
+    assert residuals.get_xlabel() == "iteration (operating point 3 of 3)"
+
+
+def test_a_calibration_that_stops_before_a_later_solve_offers_no_history(tmp_path):
+    toml = (folder := calibrated_channel(tmp_path)) / "problem.toml"
+    problems.edit(
+        toml, '"blockMesh",', '"blockMesh", { run = "test {{load}} = 1", role = "mesh" },'
+    )
+    subject = solved(folder, tmp_path, [0.1, 0.01])
+    assert (subject.point, subject.values["load"], subject.case.folder.name) == (2, 2, "point2")
+    assert history.lacks(subject) == "Its last run ended before the solver started. It is bad_mesh."
 
 
 def test_a_history_can_be_drawn_whatever_a_diverging_run_reached(tmp_path):

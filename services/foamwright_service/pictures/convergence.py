@@ -1,6 +1,8 @@
 """The picture that every problem with a solver has."""
 
+import math
 import textwrap
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,7 +14,9 @@ from foamwright_service.pictures.style import GREEN, GREY, RED, literal
 
 _MOST_WATCHED = 3
 _RESIDUAL = "residual_"
+_OBJECTIVE = "(objective)"  # in brackets, as an expression is, so that it is no output's name
 _LARGEST = 1e100  # Matplotlib's scales overflow on what a diverging run can reach
+_BESIDE: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "handlelength": 1}
 
 
 @picture(needs="history")
@@ -24,7 +28,7 @@ def history(figure: Figure, subject: Subject) -> None:
     iterations, times = columns.pop("iteration"), columns.pop("time")
     if not len(iterations):
         raise Missing("The solver's last try did not finish an iteration.")
-    recipe = subject.problem.fidelities[record["fidelity"]].recipe
+    recipe = subject.fidelity.recipe
     steps = times if recipe.convergence.transient else iterations
     residuals = {
         k.removeprefix(_RESIDUAL): v for k, v in columns.items() if k.startswith(_RESIDUAL)
@@ -38,16 +42,15 @@ def history(figure: Figure, subject: Subject) -> None:
         unit = recipe.outputs[name].unit if name in recipe.outputs else ""
         label = name[1:-1] if name.startswith("(") else name  # an expression is in brackets
         axes.set_ylabel(literal(textwrap.fill(f"{label}, {unit}" if unit else label, 24)))
-        _watched(axes, steps, columns[name], colour, bool(record["feasible"]))
+        has_settled = record["feasible"] and not recipe.convergence.transient
+        _watched(axes, steps, columns[name], colour, has_settled, _reported(subject, name))
     _residuals(panels[-1], steps, residuals)
     for axes in panels:
         axes.grid(axis="y")
         axes.axvline(steps[-1], color=colour, linewidth=1, linestyle="--")
-    axis = "time, s" if recipe.convergence.transient else "iteration"
-    if earlier := record["iterations"] - len(iterations):
-        axis += f" of the last run; earlier runs took {earlier:,} iterations"
-    panels[-1].set(xlabel=axis, xlim=(min(0, steps[0]), None))
-    verdict = f"{record['reason'].replace('_', ' ')} at {steps[-1]:g}"
+    panels[-1].set(xlabel=_axis_label(subject, len(iterations)), xlim=(min(0, steps[0]), None))
+    end = f"{steps[-1]:g} s" if recipe.convergence.transient else f"{steps[-1]:.0f}"
+    verdict = f"{record['reason'].replace('_', ' ')} at {end}"
     panels[0].annotate(
         verdict,
         (steps[-1], 1),
@@ -64,24 +67,51 @@ def history(figure: Figure, subject: Subject) -> None:
     figure.align_ylabels()
 
 
+def _axis_label(subject: Subject, shown: int) -> str:
+    label = "time, s" if subject.fidelity.recipe.convergence.transient else "iteration"
+    if subject.point:
+        count = len(subject.problem.spec.objective.calibrate)
+        return f"{label} (operating point {subject.point} of {count})"
+    if earlier := subject.evaluation["iterations"] - shown:
+        return f"{label} (the last try; earlier ones took {earlier:,} iterations)"
+    return label
+
+
+def _reported(subject: Subject, column: str) -> float | None:
+    """The answer's value for a column. A mean or an extreme is not where its curve ends."""
+    record, aim = subject.evaluation, subject.fidelity.objective
+    if aim and column in (aim.text, f"({aim.text})", _OBJECTIVE):
+        return None if record["objective"] is None else float(record["objective"])
+    if (values := subject.outputs.get(column)) is None:
+        return None
+    value = values[-1] if subject.point else values
+    return None if value.ndim else float(value)
+
+
 def _unwatched_objective(subject: Subject, columns: dict[str, Reals]) -> dict[str, Reals]:
     """A problem may watch other values than its objective, which can then follow from them."""
-    fidelity = subject.problem.fidelities[subject.evaluation["fidelity"]]
+    fidelity = subject.fidelity
     known = {name: value for name, value in subject.values.items() if np.ndim(value) == 0} | columns
     aim = fidelity.objective
     if not aim or aim.text in fidelity.watched or not aim.is_elementwise:
         return {}
     if not (aim.names <= known.keys() and aim.names & columns.keys()):
         return {}
-    return {"objective": fidelity.compute(aim, known)}
+    return {_OBJECTIVE: fidelity.compute(aim, known)}
 
 
-def _watched(axes: Axes, steps: Reals, values: Reals, colour: str, has_settled: bool) -> None:
+def _watched(
+    axes: Axes, steps: Reals, values: Reals, colour: str, has_settled: bool, reported: float | None
+) -> None:
     steps, values = steps[np.isfinite(values)], values[np.isfinite(values)]
     if not len(values):
         return
-    axes.plot(steps, values)
-    axes.plot(steps[-1], values[-1], "o", color=colour, markersize=5, zorder=3)
+    axes.plot(steps, values, label="at each step")
+    if reported is None or math.isclose(reported, values[-1], rel_tol=1e-6):
+        axes.plot(steps[-1], values[-1], "o", color=colour, markersize=5, zorder=3)
+    else:
+        axes.axhline(reported, color=colour, linewidth=1, label=f"reported,\n{reported:.5g}")
+        axes.legend(**_BESIDE)
     axes.margins(y=0.25)
     later, typical = values[len(values) // 10 :], np.median(abs(values))
     if has_settled and 0 < 10 * np.ptp(later) < np.ptp(values):  # the start would flatten the rest
@@ -104,4 +134,4 @@ def _residuals(axes: Axes, steps: Reals, residuals: dict[str, Reals]) -> None:
             )
     if axes.lines:
         columns = 1 + len(axes.lines) // 9
-        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), handlelength=1, ncols=columns)
+        axes.legend(**_BESIDE, ncols=columns)

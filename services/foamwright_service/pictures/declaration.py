@@ -38,6 +38,8 @@ class Picture:
             return f"The solver wrote no fields. {fate}"
         if not subject.archive:
             return "Its files were dropped to save space; `fresh` solves it again."
+        if self.needs == "history" and "residuals.csv" not in record["artefacts"]:
+            return f"Its last run ended before the solver started. {fate}"
         return None
 
 

@@ -3,6 +3,7 @@
 import csv
 import functools
 import io
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 
 from foamwright_service import artefacts
 from foamwright_service.pictures.case import Case, Missing, Reals
+from foamwright_service.problems.fidelity import Fidelity
 from foamwright_service.problems.problem import Problem
 
 
@@ -27,10 +29,24 @@ class Subject:
         return np.asarray(self.problem.canonical([self.evaluation["design"]])[0])
 
     @functools.cached_property
+    def point(self) -> int | None:
+        """Of a calibration, the last operating point that ran, counted from 1."""
+        count = len(self.problem.spec.objective.calibrate)
+        if not (count and self.archive) or self.evaluation["feasible"]:
+            return count or None
+        names = {member.name for member, _ in artefacts.members(self.archive)}
+        return max((n for n in range(1, count + 1) if f"case/point{n}" in names), default=count)
+
+    @property
+    def fidelity(self) -> Fidelity:
+        return self.problem.fidelities[self.evaluation["fidelity"]]
+
+    @functools.cached_property
     def values(self) -> dict[str, Any]:
-        """Variables, settings and derived values by name, as the problem's hooks get them."""
-        fidelity = self.problem.fidelities[self.evaluation["fidelity"]]
-        return fidelity.values(self.problem.variables.named(self.design))
+        """Variables, settings and derived values by name, as the hooks get them at `point`."""
+        points = self.problem.spec.objective.calibrate
+        settings = points[self.point - 1].settings if self.point else {}
+        return self.fidelity.values(self.problem.variables.named(self.design), settings)
 
     @property
     def outputs(self) -> dict[str, Reals]:
@@ -50,16 +66,14 @@ class Subject:
 
     @functools.cached_property
     def case(self) -> Case:
-        """The case as the solver left it; of several operating points, the last that ran."""
+        """The case as the solver left it at `point`, without its links."""
         if not self.archive:
             raise Missing("It has no case.")
+        # By hand, since `extractall` has no safe filter before Python 3.11.4.
         for member, content in artefacts.members(self.archive):
             if content and member.name.startswith("case/") and ".." not in member.name.split("/"):
                 path = self.scratch / member.name
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with path.open("wb") as file:
-                    file.writelines(iter(functools.partial(content.read, 1 << 20), b""))
-        root = self.scratch / "case"
-        numbers = range(len(self.problem.spec.objective.calibrate), 0, -1)
-        points = (root / f"point{number}" for number in numbers)
-        return Case(next(filter(Path.is_dir, points), root))
+                    shutil.copyfileobj(content, file)
+        return Case(self.scratch / (f"case/point{self.point}" if self.point else "case"))
