@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import time
 
 import numpy as np
@@ -203,6 +204,121 @@ def test_names_tags_evidence_and_logs_stay_text(page, site, gateway):
     expect(page.get_by_label("size")).to_have_value(re.compile(r"^[0-4]"))
     page.goto(f"{gateway.url}/#/evaluations/<i>")
     expect(page.get_by_role("alert")).to_have_text("There is no evaluation '<i>'.")
+
+
+def awkward(shelf, name):
+    """Long names, large values in narrow ranges, and arrays."""
+    toml = """
+        python = "hooks.py"
+        variables.cells = { lower = 1, upper = 9e7, kind = "integer" }
+        variables.pressure = { lower = 101325, upper = 101326 }
+        variables.road = { options = ["Straße", "Weg"] }
+        outputs.the_pressure_at_the_inlet = { unit = "Pa" }
+        outputs.pair = { unit = "Pa" }
+        outputs.grid = { unit = "m/s" }
+        objective.minimise = "-1000 * pressure"
+    """
+    hooks = """
+        def measure(values):
+            p, grid = values["pressure"], [[1, 2, 3], [4, 5, 6.5]]
+            return {"the_pressure_at_the_inlet": p, "pair": [p, 1234567.8], "grid": grid}
+    """
+    return problems.write(shelf / name, {"problem.toml": toml, "hooks.py": hooks})
+
+
+def test_designs_and_outputs_are_shown_as_they_are(page, site, gateway):
+    awkward(site.shelf, "exact")
+    [record] = gateway.evaluate("exact", [[12345678, 101325.25, "STRASSE"]])
+    page.goto(f"{gateway.url}/#/evaluations/{record['id']}")
+    expect(page.locator(".design dd")).to_have_text(["12345678", "101325.25", "Straße"])
+    expect(page.get_by_role("row", name="pair").locator("td")).to_have_text("101325, 1234568 Pa")
+    tab_to(page, page.get_by_text("2 × 3 values m/s"))
+    page.keyboard.press("Enter")
+    assert page.locator(".values").inner_text() == "[1, 2, 3]\n[4, 5, 6.5]"
+    page.get_by_role("link", name="Edit this design").click()
+    page.evaluate("Math.random = () => 0.625")
+    button(page, "Random").click()
+    expect(page.get_by_label("pressure")).to_have_value("101325.625")
+
+
+def test_a_narrow_window_cuts_no_number_and_squeezes_no_name(page, site, gateway):
+    awkward(site.shelf, "narrow_window")
+    a, b = gateway.evaluate("narrow_window", [[1, 101325, 0], [1, 101326, 0]], tag="narrow")
+    gateway.evaluate("quick", [[5, 5]], tag="narrow")
+    page.set_viewport_size({"width": 340, "height": 700})
+    page.goto(f"{gateway.url}/#/evaluations?tag=narrow")
+    expect(page.locator(".rows tbody tr")).to_have_count(3)
+    hidden_width = "box => box.scrollWidth - box.clientWidth"
+    assert page.locator(".scrolls").evaluate(hidden_width) == 0
+    page.goto(f"{gateway.url}/#/compare/{a['id']}/{b['id']}")
+    assert page.get_by_role("rowheader", name="Objective").bounding_box()["height"] < 60
+    cells = page.get_by_role("row", name="Objective").locator("td").all()
+    assert len({cell.bounding_box()["y"] for cell in cells}) == 1
+    assert page.locator(".scrolls").evaluate(hidden_width) == 0
+    page.goto(gateway.url)
+    page.get_by_label("Problem").select_option("narrow_window")
+    label = page.locator(".tick span", has_text="-1.01325e+8")
+    assert label.bounding_box()["x"] >= page.locator("section.card").first.bounding_box()["x"]
+
+
+def test_an_open_overview_follows_edits_of_a_problem(page, site, gateway):
+    page.goto(gateway.url)
+    expect(page.get_by_label("Fidelity")).not_to_have_value("")
+    toml = problems.quick(site.shelf, "watched") / "problem.toml"
+    gateway.evaluate("watched", [[1, 1], [3, 3]])
+    page.get_by_label("Problem").select_option("watched")
+    best = page.locator("p.headline").first
+    expect(best).to_have_text("2square, to minimise")
+    problems.edit(toml, "objective.minimise", "objective.wrong")
+    expect(page.get_by_text("watched does not load")).to_be_visible()
+    problems.edit(toml, "objective.wrong", "objective.maximise")
+    gateway.evaluate("watched", [[1, 1], [3, 3]])
+    expect(best).to_have_text("18square, to maximise")
+    expect(page.get_by_text("watched does not load")).to_be_hidden()
+
+
+def test_an_open_editor_follows_edits_and_never_sends_values_to_other_variables(
+    page, site, gateway
+):
+    toml = problems.quick(site.shelf, "edited") / "problem.toml"
+    page.goto(f"{gateway.url}/#/try/edited")
+    page.get_by_label("x", exact=True).fill("3")
+    problems.edit(toml, "minimise", "maximise")
+    page.keyboard.press("Enter")
+    expect(page.locator(".headline")).to_have_text("converged13square, to maximise")
+    page.get_by_role("link", name="Details").click()
+    expect(page.locator("h1")).to_contain_text("edited")
+    page.go_back()
+    expect(page.get_by_label("x", exact=True)).to_have_value("3")
+
+    x, y = (f"variables.{name} = {{ lower = -5, upper = 5 }}\n" for name in "xy")
+    problems.edit(toml, x + y, y + x)
+    button(page, "Evaluate").click()
+    expect(page.get_by_role("alert")).to_contain_text("The variables of edited have been edited.")
+    assert len(gateway.search(problem="edited")) == 1
+    page.goto(f"{gateway.url}/#/try/constructor")
+    expect(page.get_by_role("alert")).to_have_text("There is no problem constructor.")
+
+
+@pytest.mark.parametrize("lost", ["pictures", "wall.png"])
+def test_a_picture_whose_request_was_lost_can_be_asked_for_again(page, gateway, lost):
+    [record] = gateway.evaluate("pitzdaily", [[0.28, 0.01] * 5])
+    page.route(f"**/{lost}", lambda route: route.abort(), times=1)
+    page.goto(f"{gateway.url}/#/evaluations/{record['id']}")
+    expect(page.get_by_role("alert")).to_have_text("The server does not answer.")
+    button(page, "Try again").click()
+    expect(page.locator("img[data-picture=wall]")).to_be_visible()
+
+
+def test_a_server_that_hangs_is_not_taken_for_an_idle_one(page, gateway):
+    page.goto(gateway.url)
+    expect(tile(page, "Done")).to_be_visible()
+    gateway.process.send_signal(signal.SIGSTOP)
+    try:
+        expect(page.locator("#trouble")).to_contain_text("may be out of date")
+    finally:
+        gateway.process.send_signal(signal.SIGCONT)
+    expect(page.locator("#trouble")).to_be_hidden()
 
 
 def test_a_token_is_asked_for_once_and_covers_pictures_and_downloads(page, tmp_path):

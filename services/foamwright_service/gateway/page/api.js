@@ -1,6 +1,7 @@
 // Requests to the gateway. Addresses are relative, so the page works under a proxy's prefix.
 
 const TOKEN = "foamwright-token";
+const PATIENCE_MS = 5000;
 
 export const token = {
   get: () => sessionStorage.getItem(TOKEN),
@@ -44,15 +45,19 @@ export const artefact = (record, name, signal) =>
 /** Calls `step` every `pauseMs` while the tab shows, until it gives true or the view is left. */
 export async function poll(signal, pauseMs, step) {
   const trouble = document.getElementById("trouble");
+  function warn(text) {
+    if (!signal.aborted) Object.assign(trouble, { textContent: text, hidden: false });
+  }
   while (!signal.aborted) {
+    const late = setTimeout(warn, PATIENCE_MS, "The server is slow, so this may be out of date.");
     try {
       const isOver = !document.hidden && (await step());
       trouble.hidden = true;
       if (isOver) return;
     } catch (error) {
-      if (signal.aborted) return;
-      trouble.textContent = `${error.message} Trying again…`;
-      trouble.hidden = false;
+      warn(`${error.message} Trying again…`);
+    } finally {
+      clearTimeout(late);
     }
     await new Promise((resolve) => setTimeout(resolve, pauseMs));
   }

@@ -14,9 +14,10 @@ function roundStep(rough) {
 function chart(description, ticks, ends, marks) {
   const tick = ([label, height]) =>
     h("div.tick", { style: { bottom: percent(height) } }, h("span", label));
+  const widest = Math.max(6, ...ticks.map(([label]) => label.length));
   return h(
     "div.chart",
-    { role: "img", "aria-label": description },
+    { role: "img", "aria-label": description, style: { marginLeft: `calc(${widest}ch + 12px)` } },
     h("div.plot", ticks.map(tick), marks),
     h(
       "div.ends",

@@ -16,22 +16,39 @@ export const count = (n) => n.toLocaleString("en");
 export const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const linkTo = (id) => `#/evaluations/${encodeURIComponent(id)}`;
 
+/** Whole digits are never rounded to zeros, which would read as exact. */
 export function number(value, digits = 6) {
   if (typeof value !== "number") return value ?? "–";
-  const rounded = Number(value.toPrecision(digits));
-  const isExtreme = rounded && (Math.abs(rounded) < 1e-4 || Math.abs(rounded) >= 1e7);
-  return isExtreme ? rounded.toExponential() : String(rounded);
+  const size = Math.abs(value);
+  if (size && (size < 1e-4 || size >= 10 ** Math.max(7, digits)))
+    return Number(value.toPrecision(digits)).toExponential();
+  return String(Number(size < 10 ** digits ? value.toPrecision(digits) : value.toFixed(0)));
 }
 
-export function output(value) {
-  if (!Array.isArray(value)) return number(value);
-  if (Array.isArray(value[0])) return `${value.length} × ${value[0].length} values`;
-  return value.length > 4
-    ? `${value.length} values`
-    : value.map((each) => number(each, 4)).join(", ");
+/** The digits that tell a variable's values apart, however narrow its range is beside its size. */
+export function digitsOf({ lower, upper }) {
+  const narrowness = Math.max(Math.abs(lower), Math.abs(upper)) / (upper - lower);
+  return Math.min(17, 6 + Math.max(0, Math.floor(Math.log10(narrowness))));
 }
 
 export const withUnit = (text, unit) => [text, unit && h("span.unit", ` ${unit}`)];
+
+const shapeOf = (value) => (Array.isArray(value) ? [value.length, ...shapeOf(value[0])] : []);
+
+function listed(values) {
+  if (!Array.isArray(values[0])) return values.map((each) => number(each)).join(", ");
+  return values.map((row) => `[${listed(row)}]`).join("\n");
+}
+
+/** A number, a short list, or an array's shape that opens to show its values. */
+export function output(value, unit) {
+  if (!Array.isArray(value)) return withUnit(number(value), unit);
+  const shape = shapeOf(value);
+  if (shape.length === 1 && value.length <= 4) return withUnit(listed(value), unit);
+  const summary = h("summary", withUnit(`${shape.join(" × ")} values`, unit));
+  return h("details", summary, h("p.values", listed(value)));
+}
+
 export const seconds = (value) => (value == null ? "–" : `${value.toFixed(value < 100 ? 2 : 0)} s`);
 
 /** The time, and the day unless it is today. */
@@ -56,7 +73,8 @@ export function verdict(record) {
 /** A value as the solver sees it. A design may name an option, or hold an unrounded number. */
 export function canonical(variable, value) {
   if (typeof value === "string") {
-    return variable.options.findIndex((each) => each.toLowerCase() === value.trim().toLowerCase());
+    const folded = (text) => text.toLowerCase().toUpperCase(); // as Python's casefold: ß is SS
+    return variable.options.map(folded).indexOf(folded(value.trim()));
   }
   return variable.kind === "continuous" ? value : Math.floor(value + 0.5);
 }
@@ -66,10 +84,11 @@ export function designOf({ record, names, problem }) {
   return record.design.map((sent, index) => {
     const variable = problem?.variables[index];
     const value = variable ? canonical(variable, sent) : sent;
+    const rounded = variable?.kind === "continuous" && number(value, digitsOf(variable));
     return {
       name: names[index],
       value,
-      text: variable?.options[value] ?? number(value),
+      text: rounded || (variable?.options[value] ?? String(value)),
       unit: variable?.unit,
     };
   });

@@ -6,7 +6,7 @@ import { linkTo, moment, number, seconds, verdict } from "./format.js";
 
 const HEADINGS = [
   ["Evaluation", "th"],
-  ["Problem", "th"],
+  ["Problem", "th.problem"],
   ["Verdict", "th"],
   ["Objective", "th.numeric"],
   ["Fidelity", "th.wide"],
@@ -17,10 +17,15 @@ const HEADINGS = [
 
 function cells(record) {
   // An id opens with its time, so a narrow screen shows just the end, which tells two apart.
+  // There the problem goes under it, or the objective would be cut off.
   const id = [h("span.wide", record.id.slice(0, -8)), record.id.slice(-8)];
   return [
-    h("td", h("a.id", { href: linkTo(record.id), "aria-label": record.id }, id)),
-    h("td.clipped", { title: record.problem }, record.problem),
+    h(
+      "td",
+      h("a.id", { href: linkTo(record.id), "aria-label": record.id }, id),
+      h("span.narrow.clipped", record.problem),
+    ),
+    h("td.problem.clipped", { title: record.problem }, record.problem),
     h("td", verdict(record)),
     h("td.numeric", number(record.objective, 5)),
     h("td.wide.muted", record.fidelity),

@@ -1,7 +1,6 @@
 // An input for each variable, which suits any problem.
 
 import { field, h, select } from "../dom.js";
-import { number } from "../format.js";
 
 export function fields(problem, design, changed) {
   const inputs = problem.variables.map(({ kind, lower, upper, options, description }, index) => {
@@ -10,7 +9,7 @@ export function fields(problem, design, changed) {
       design[index] = Number(target.value);
       changed();
     }
-    const title = [description, !options.length && `${number(lower)} to ${number(upper)}`]
+    const title = [description, !options.length && `${lower} to ${upper}`]
       .filter(Boolean)
       .join(": ");
     if (options.length)

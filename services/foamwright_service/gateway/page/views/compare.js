@@ -2,9 +2,9 @@
 
 import { answer } from "../answer.js";
 import { described, follow, isFinished } from "../api.js";
-import { card, facts, failure, h, put, refresh } from "../dom.js";
+import { card, facts, h, refresh } from "../dom.js";
 import { designOf, linkTo, number, output } from "../format.js";
-import { captionsOf, figure } from "../pictures.js";
+import { captionsOf, drawnInto, figure } from "../pictures.js";
 
 const LETTERS = ["A", "B"];
 const union = (objects) => [...new Set(objects.flatMap(Object.keys))];
@@ -58,23 +58,16 @@ function designs(pair) {
 }
 
 function pictures(records, signal) {
-  const element = h("div.stack", h("p.waiting", "Drawing…"));
-  Promise.all(records.map((record) => captionsOf(record, signal)))
-    .then((captions) => {
-      const one = (name) => (record, index) => {
-        const has = name in captions[index];
-        const shown = has
-          ? figure(record, name, captions[index][name], signal)
-          : h("p.empty.card", `No ${name} picture.`);
-        return h("div.lettered", letter(index), shown);
-      };
-      put(
-        element,
-        union(captions).map((name) => h("div.halves", records.map(one(name)))),
-      );
-    })
-    .catch((error) => put(element, failure(error)));
-  return element;
+  return drawnInto(h("div.stack"), async () => {
+    const captions = await Promise.all(records.map((record) => captionsOf(record, signal)));
+    const one = (name) => (record, index) => {
+      const shown = Object.hasOwn(captions[index], name)
+        ? figure(record, name, captions[index][name], signal)
+        : h("p.empty.card", `No ${name} picture.`);
+      return h("div.lettered", letter(index), shown);
+    };
+    return union(captions).map((name) => h("div.halves", records.map(one(name))));
+  });
 }
 
 export async function compare({ parts, signal }) {

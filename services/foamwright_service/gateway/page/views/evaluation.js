@@ -59,10 +59,7 @@ function downloads(record, signal) {
 function outputs(record, problem) {
   const row = ([name, value]) => {
     const { unit, description } = problem?.outputs.find((each) => each.name === name) ?? {};
-    return [
-      h("span", { title: description }, name),
-      withUnit(output(value), !Array.isArray(value) && unit),
-    ];
+    return [h("span", { title: description }, name), output(value, unit)];
   };
   const rows = Object.entries(record.outputs).map(row);
   return rows.length > 0 && card("Outputs", null, facts(rows));

@@ -2,7 +2,7 @@
 
 import { json, poll, route } from "../api.js";
 import { columns, shares, staircase } from "../charts.js";
-import { card, h, put, refresh, select } from "../dom.js";
+import { card, h, refresh, select } from "../dom.js";
 import { count, counted, linkTo, number } from "../format.js";
 import { evaluationTable } from "../table.js";
 
@@ -68,22 +68,40 @@ function throughput({ finished, span }) {
   ];
 }
 
-function bestCard(problems, latest, signal) {
+/** `load` follows the problems as they are edited. `onchange` asks for another `load`. */
+function bestCard(latest, onchange, signal) {
   const body = h("div");
-  const names = problems.map((each) => each.name);
-  const name = select(names, latest?.problem ?? "pitzdaily", { "aria-label": "Problem", onchange });
-  const fidelity = h("select", { "aria-label": "Fidelity", onchange });
-  const problem = () => problems[name.selectedIndex];
+  const wanted = { problem: latest?.problem ?? "pitzdaily", fidelity: latest?.fidelity };
+  const choice = (key, label) =>
+    h("select", {
+      "aria-label": label,
+      onchange({ target }) {
+        wanted[key] = target.value;
+        onchange();
+      },
+    });
+  const [name, fidelity] = [choice("problem", "Problem"), choice("fidelity", "Fidelity")];
+  let [loaded, turn] = [null, 0];
 
-  async function load() {
-    const asked = [name.value, fidelity.value];
-    const query = { fidelity: asked[1] };
-    const { improvements, now } = await json(route("problems", asked[0], "best"), {
-      query,
+  function offer(control, options, ...preferred) {
+    refresh(control, options, () => [...select(options).options]);
+    const chosen = preferred.find((each) => options.includes(each)) ?? options[0];
+    if (control.value !== chosen) control.value = chosen;
+  }
+  async function load(problems, done) {
+    const names = problems.map((each) => each.name);
+    offer(name, names, wanted.problem);
+    const { fingerprint, fidelities, objective, sense } = problems[name.selectedIndex];
+    offer(fidelity, fidelities, wanted.fidelity, "standard");
+    const [mine, asked] = [++turn, [name.value, fingerprint, fidelity.value]];
+    if (loaded === String([asked, done])) return;
+    const { improvements, now } = await json(route("problems", name.value, "best"), {
+      query: { fidelity: fidelity.value },
       signal,
     });
-    if (String(asked) !== String([name.value, fidelity.value])) return;
-    const [best, { objective, sense }] = [improvements.at(-1), problem()];
+    if (mine !== turn) return;
+    loaded = String([asked, done]);
+    const best = improvements.at(-1);
     refresh(body, [asked, improvements], () => {
       if (!best) return h("p.empty", "No feasible design of this problem's present version yet.");
       const value = h("a.big", { href: linkTo(best.id) }, number(best.objective));
@@ -93,17 +111,11 @@ function bestCard(problems, latest, signal) {
       ];
     });
   }
-  function offer(chosen) {
-    put(fidelity, [...select(problem().fidelities, chosen).options]);
-    fidelity.value = problem().fidelities.includes(chosen) ? chosen : "standard";
-  }
-  function onchange() {
-    offer(fidelity.value);
-    poll(signal, EVERY_MS, () => load().then(() => true));
-  }
-  offer(latest?.fidelity);
   return { element: card("Best so far", h("div.tools", name, fidelity), body), load };
 }
+
+const brokenNotes = (broken) =>
+  Object.entries(broken).map(([name, why]) => h("p.note.bad", `${name} does not load. ${why}`));
 
 export async function overview({ signal }) {
   const start = [
@@ -112,22 +124,19 @@ export async function overview({ signal }) {
     ".",
   ];
   const table = evaluationTable(start);
-  const [{ problems, broken }, latest] = await Promise.all([
-    json(route("problems"), { signal }),
-    table.load(LATEST, signal),
-  ]);
-  const best = bestCard(problems, latest.evaluations[0], signal);
+  const latest = await table.load(LATEST, signal);
+  const onchange = () => poll(signal, EVERY_MS, () => load().then(() => true));
+  const [best, notes] = [bestCard(latest.evaluations[0], onchange, signal), h("div.stack")];
   const [counts, rate, workers, verdicts] = [h("div.tiles"), h("div"), h("div"), h("div")];
   const spans = [...SPANS].map(([value, text]) => [value, `Last ${text}`]);
-  const onchange = () => poll(signal, EVERY_MS, () => load().then(() => true));
   const period = select(spans, "600", { "aria-label": "Period", onchange });
-  let done = null;
 
   async function load() {
     const span = period.value;
-    const [found, alive] = await Promise.all([
+    const [found, alive, { problems, broken }] = await Promise.all([
       json(route("overview"), { query: { span_s: span }, signal }),
       json(route("workers"), { signal }),
+      json(route("problems"), { signal }),
       table.load(LATEST, signal),
     ]);
     refresh(counts, { states: found.states, workers: alive.workers }, tiles);
@@ -136,13 +145,13 @@ export async function overview({ signal }) {
     refresh(verdicts, found.reasons, (all) =>
       Object.keys(all).length ? shares(all) : h("p.empty", "None yet."),
     );
-    if (done !== found.states.done) await best.load();
-    done = found.states.done;
+    refresh(notes, broken, brokenNotes);
+    await best.load(problems, found.states.done);
   }
   poll(signal, EVERY_MS, load);
   return [
     h("h1", "Overview"),
-    Object.entries(broken).map(([name, why]) => h("p.note.bad", `${name} does not load. ${why}`)),
+    notes,
     counts,
     h("div.halves", best.element, card("Throughput", period, rate)),
     h("div.halves", card("Verdicts", null, verdicts), card("Workers", null, workers)),

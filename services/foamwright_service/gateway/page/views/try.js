@@ -6,7 +6,7 @@ import { card, failure, field, h, put, refresh, select } from "../dom.js";
 import { slotEditor } from "../editors/esp.js";
 import { fields } from "../editors/fields.js";
 import { wallEditor } from "../editors/pitzdaily.js";
-import { canonical, linkTo } from "../format.js";
+import { canonical, digitsOf, linkTo } from "../format.js";
 import { gallery } from "../pictures.js";
 
 // An editor is `(problem, design, changed) => ({ element, show })`. It alters `design` in place
@@ -17,14 +17,16 @@ const EDITORS = new Map([
 ]);
 const PICTURES = new Map([["esp", 2]]);
 const MOST_DRAWN_VALUES = 100_000;
-// By fingerprint, so that the work is still there after a look at another view.
+// By form, so that the work is still there after a look at another view, or an edit of the case.
 const drafts = new Map();
+const formOf = ({ name, variables }) => JSON.stringify([name, variables]);
 
 async function randomDesign({ name, variables }, signal) {
-  const draw = ({ kind, lower, upper }) => {
+  const draw = (variable) => {
+    const { kind, lower, upper } = variable;
     if (kind !== "continuous") return lower + Math.floor(Math.random() * (upper - lower + 1));
-    const value = Number((lower + Math.random() * (upper - lower)).toPrecision(5));
-    return Math.min(upper, Math.max(lower, value));
+    const value = (lower + Math.random() * (upper - lower)).toPrecision(digitsOf(variable) - 1);
+    return Math.min(upper, Math.max(lower, Number(value)));
   };
   const length = Math.min(500, Math.ceil(MOST_DRAWN_VALUES / variables.length));
   const designs = Array.from({ length }, () => variables.map(draw));
@@ -58,7 +60,8 @@ function result(problem, draft, signal) {
     );
     compareWithDraft();
     follow(record, whileLatest, (latest, notice) => {
-      refresh(state, [latest, notice], () => answer(latest, problem, notice));
+      const unchanged = latest.fingerprint === problem.fingerprint ? problem : undefined;
+      refresh(state, [latest, notice], () => answer(latest, unchanged, notice));
       // The last flow stays in view, faded, while the next is solved.
       picture.classList.toggle("faded", !isFinished(latest));
       if (isFinished(latest))
@@ -72,10 +75,11 @@ function result(problem, draft, signal) {
 export async function tryDesign({ parts: [name = "pitzdaily"], query, signal }) {
   const { problems, broken } = await json(route("problems"), { signal });
   const problem = problems.find((each) => each.name === name);
-  if (!problem) throw new Error(broken[name] ?? `There is no problem ${name}.`);
-  if (!drafts.has(problem.fingerprint))
-    drafts.set(problem.fingerprint, { design: [], tries: [], fidelity: "standard" });
-  const draft = drafts.get(problem.fingerprint);
+  if (!problem)
+    throw new Error(Object.hasOwn(broken, name) ? broken[name] : `There is no problem ${name}.`);
+  if (!drafts.has(formOf(problem)))
+    drafts.set(formOf(problem), { design: [], tries: [], fidelity: "standard" });
+  const draft = drafts.get(formOf(problem));
   const adopt = (design) =>
     problem.variables.forEach((each, i) => (draft.design[i] = canonical(each, design[i])));
   if (!draft.design.length) adopt(problem.example);
@@ -113,6 +117,11 @@ export async function tryDesign({ parts: [name = "pitzdaily"], query, signal }) 
     onchange: () => (draft.fidelity = fidelity.value),
   });
   const onsubmit = attempt(async () => {
+    // A design is sent by position, so after an edit its values could go to other variables.
+    const present = await json(route("problems", name));
+    if (formOf(present) !== formOf(problem))
+      throw new Error(`The variables of ${name} have been edited. Reload the page to see them.`);
+    Object.assign(problem, present);
     const body = { problem: name, designs: [draft.design], fidelity: fidelity.value, tag: "page" };
     draft.tries = [
       ...draft.tries.slice(-1),
