@@ -3,6 +3,7 @@
 import functools
 import json
 import math
+import sys
 
 import numpy as np
 import pytest
@@ -113,6 +114,13 @@ def test_it_finishes_when_every_answer_is_infeasible_or_the_same(method, value):
         FunctionTarget("flat", lambda x: value, BOX), Settings(method=method, budget=budget)
     )
     assert run.spent == budget
+
+
+def test_it_survives_a_function_that_reports_failure_as_the_largest_float(method):
+    target = FunctionTarget("cliff", lambda x: sys.float_info.max if x[0] > 0 else bowl(x), BOX)
+    budget = int(0.9 * budget_of(method))
+    run = drive(target, Settings(method=method, budget=budget))
+    assert (run.spent, run.best.objective < 1) == (budget, True)
 
 
 def test_it_works_in_one_dimension_and_with_a_budget_of_one(method):

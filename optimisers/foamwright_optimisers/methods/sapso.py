@@ -5,6 +5,7 @@ import numpy as np
 from foamwright_optimisers.contract import Answer, Optimiser, Proposal
 from foamwright_optimisers.errors import SettingError
 from foamwright_optimisers.space import Space, latin_hypercube
+from foamwright_optimisers.toolkit.archive import LARGEST
 
 _MOST_IDLE_GENERATIONS = 50
 
@@ -57,7 +58,7 @@ class SaPSO(Optimiser):
             self._x = latin_hypercube(self.rng, len(x), space.lower, space.upper)
             return
         inertia = np.full(len(x), 0.9)
-        if len(finite := values[np.isfinite(values)]):
+        if len(finite := values[np.isfinite(values)].clip(-LARGEST, LARGEST)):
             spread = max(finite.mean() - finite.min(), 1e-300)
             inertia = 0.4 + 0.5 * np.minimum(values - finite.min(), spread) / spread
         own, social = 2 * self.rng.random((2, *x.shape))

@@ -6,6 +6,9 @@ from scipy.spatial.distance import cdist
 from foamwright_optimisers.space import Floats, Ints
 from foamwright_optimisers.toolkit.rbf import Kernel, Rbf
 
+# Models square their values, and a function may report a failure as the largest float.
+LARGEST = 1e100
+
 
 class Archive:
     """Points `x` (n, d) and values `y` (n,), oldest first; `y` is inf where infeasible."""
@@ -39,7 +42,8 @@ class Archive:
         """The values as a model sees them: an infeasible design counts as the worst feasible one,
         which repels the search and, unlike a huge penalty, leaves the model's scale alone."""
         feasible = self.y[np.isfinite(self.y)]
-        return np.where(np.isfinite(values), values, feasible.max() if len(feasible) else 0.0)
+        worst = feasible.max() if len(feasible) else 0.0
+        return np.where(np.isfinite(values), values, worst).clip(-LARGEST, LARGEST)
 
     @property
     def distances(self) -> Floats:
