@@ -11,7 +11,7 @@ from foamwright_optimisers import run_file
 from foamwright_optimisers.contract import Optimiser
 from foamwright_optimisers.errors import SettingError
 from foamwright_optimisers.loop import Loop
-from foamwright_optimisers.registry import create
+from foamwright_optimisers.registry import check_options, create
 from foamwright_optimisers.runs import Run, Settings
 from foamwright_optimisers.space import Space
 from foamwright_optimisers.targets import Evaluation, Target
@@ -66,6 +66,7 @@ def drive(
 def method_for(target: Target, settings: Settings) -> Optimiser:
     """A new optimiser as the settings name it. It raises if they do not suit the problem."""
     space = space_for(target, settings)
+    check_options(settings.method, settings.options)  # One called seed would clash in the call.
     return create(settings.method, space, settings.budget, settings.seed, **settings.options)
 
 

@@ -1,7 +1,9 @@
 """The methods by name. Each is imported when it is first used."""
 
+import difflib
 import inspect
 import pkgutil
+from collections.abc import Mapping
 from typing import Any
 
 from foamwright_optimisers.contract import Optimiser
@@ -32,12 +34,17 @@ PUBLISHED = tuple(name for name in METHODS if name not in {"default", "random", 
 
 
 def canonical_name(name: str) -> str:
-    """The registered name for a name or label, whatever its case and punctuation."""
-    wanted = _letters(name)
-    for known, (label, _) in METHODS.items():
-        if wanted in (_letters(known), _letters(label)):
-            return known
-    raise SettingError(f"There is no method {name!r}. Choose from {', '.join(METHODS)}.")
+    """The registered name for a name, label or class, whatever its case and punctuation."""
+    names = {
+        _letters(spelling): known
+        for known, (label, where) in METHODS.items()
+        for spelling in (known, label, where.partition(":")[2])
+    }
+    if (wanted := _letters(name)) in names:
+        return names[wanted]
+    close = difflib.get_close_matches(wanted, names, n=1, cutoff=0.75)
+    guess = f"Did you mean {names[close[0]]}? " if close else ""
+    raise SettingError(f"There is no method {name!r}. {guess}Choose from {', '.join(METHODS)}.")
 
 
 def method_class(name: str) -> type[Optimiser]:
@@ -49,12 +56,16 @@ def method_class(name: str) -> type[Optimiser]:
 
 def create(name: str, space: Space, budget: float, seed: int = 0, **options: Any) -> Optimiser:
     """A new optimiser. `options` are the keyword arguments of the method's class."""
-    method = method_class(name)
-    try:
-        inspect.signature(method).bind(space, budget, seed, **options)
-    except TypeError as error:
-        raise SettingError(f"The options of {name} are wrong: it {error}.") from None
-    return method(space, budget, seed, **options)
+    check_options(name, options)
+    return method_class(name)(space, budget, seed, **options)
+
+
+def check_options(name: str, options: Mapping[str, Any]) -> None:
+    parameters = inspect.signature(method_class(name)).parameters
+    known = [key for key, each in parameters.items() if each.kind is each.KEYWORD_ONLY]
+    for key in sorted(options.keys() - known):
+        remedy = f"Choose from {', '.join(known)}." if known else "It takes none."
+        raise SettingError(f"{name} has no option {key!r}. {remedy}")
 
 
 def _letters(name: str) -> str:

@@ -38,11 +38,17 @@ class Settings:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "method", canonical_name(self.method))
+        for name, value in vars(self).items():
+            object.__setattr__(self, name, _plain(value))
         share = self.coarse_cost
         for name, sound, remedy in [
-            ("budget", self.budget >= 1, "1 or more"),
-            ("seed", self.seed >= 0, "0 or more"),
-            ("batch", self.batch >= 1, "1 or more"),
+            (
+                "budget",
+                isinstance(self.budget, int | float) and self.budget >= 1,
+                "a number, 1 or more",
+            ),
+            ("seed", isinstance(self.seed, int) and self.seed >= 0, "a whole number, 0 or more"),
+            ("batch", isinstance(self.batch, int) and self.batch >= 1, "a whole number, 1 or more"),
             ("count", self.count in ("runs", "calls"), "runs or calls"),
             ("penalty", np.isfinite(self.penalty), "a finite number"),
             ("coarse_cost", share is None or 0 < share <= 1, "a share above 0, at most 1"),
@@ -59,6 +65,13 @@ class Settings:
     def label(self) -> str:
         label = METHODS[self.method][0]
         return label if self.feasibility == "none" else f"{label} {self.feasibility}"
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers, such as a seed from `np.arange`, as Python's, which a run file can hold."""
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    return value.item() if isinstance(value, np.generic) else value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,6 +150,8 @@ class Run:
     def verdict(self) -> str:
         """A sentence with the best value, and what `reference` made of that design."""
         if (best := self.best) is None:
+            if any(record.feasible for record in self.records):
+                return f"No design has a value at {self.settings.fidelity}, only at coarse."
             return "No design was feasible."
         text = f"{self.problem['objective']} = {best.objective:.8g}"
         if self.confirmed is None:

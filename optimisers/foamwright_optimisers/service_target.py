@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING
 
 from foamwright.errors import NotFound
 from foamwright.results import Results, in_order
-from foamwright_optimisers.cheap import cheap_problem
+from foamwright_optimisers.cheap import FUNCTIONS, cheap_problem
 from foamwright_optimisers.errors import OptimiserError, SettingError
 from foamwright_optimisers.space import Bools, Floats
 from foamwright_optimisers.targets import Evaluation, Target
 
 if TYPE_CHECKING:
     from foamwright import Client
+
+_CHEAP = f"The cheap problems are {', '.join(FUNCTIONS)}, as in shifted-ackley-10."
 
 
 class ServiceTarget:
@@ -48,11 +50,14 @@ def find_target(name: str, client: "Client | None", tag: str | None = None) -> T
     if client is not None:
         try:
             return ServiceTarget(client, name, tag)
-        except NotFound:
+        except NotFound as error:
             if cheap_problem(name) is None:
+                error.args = (f"{error} {_CHEAP}",)
                 raise
     if (target := cheap_problem(name)) is None:
-        raise SettingError(f"{name!r} is not a cheap problem, so it needs a client of a server.")
+        raise SettingError(
+            f"{name!r} is not a cheap problem, so it needs a client of a server. {_CHEAP}"
+        )
     return target
 
 

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from foamwright_optimisers.errors import SettingError
 from foamwright_optimisers.space import Bools, Floats, Space
 
 Evaluation = dict[str, Any]
@@ -37,6 +38,8 @@ class FunctionTarget:
         space: Space,
         sense: str = "minimise",
     ) -> None:
+        if (spelt := sense.lower().replace("ize", "ise")) not in ("minimise", "maximise"):
+            raise SettingError(f"sense is {sense!r}. Give minimise or maximise.")
         self._function, self._space = function, space
         bounds = zip(space.kinds, space.lower.tolist(), space.upper.tolist(), strict=True)
         self.description: dict[str, Any] = {
@@ -46,7 +49,7 @@ class FunctionTarget:
                 for number, (kind, lower, upper) in enumerate(bounds, 1)
             ],
             "objective": "f",
-            "sense": sense,
+            "sense": spelt,
             "fidelities": ["standard"],
         }
 

@@ -101,6 +101,39 @@ def test_the_winner_is_confirmed_at_reference_free_of_charge():
     assert scripted(Ramp(), [0.8], budget=1)[0].verdict() == "No design was feasible."
 
 
+def test_a_run_that_has_only_coarse_values_does_not_call_its_designs_infeasible():
+    run, _ = scripted(
+        Ramp(), [Proposal(np.array([0.5]), "coarse", 0.5), 0.8], budget=1, coarse_cost=0.5
+    )
+    assert run.verdict() == "No design has a value at standard, only at coarse."
+
+
+@pytest.mark.parametrize("sense", ["maximise", "maximize", "Maximize"])
+def test_a_function_is_maximised_in_either_spelling(sense):
+    assert scripted(Ramp(sense), [0.5, 0.25], budget=2)[0].best.objective == 0.5
+
+
+def test_an_unknown_sense_is_refused_and_not_minimised():
+    with pytest.raises(SettingError, match=r"sense is 'max'\. Give minimise or maximise"):
+        Ramp("max")
+
+
+def test_numpys_numbers_serve_as_settings_of_a_saved_run(tmp_path):
+    seed, population, budget = np.array([3, 5, 12])
+    settings = Settings(method="de", budget=budget, seed=seed, options={"population": population})
+    drive(Ramp(), settings, path=tmp_path / "run.jsonl")
+    plain = Settings(method="de", budget=12, seed=3, options={"population": 5})
+    assert read_run(tmp_path / "run.jsonl").settings == plain
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("seed", 1.5), ("seed", None), ("batch", 2.5), ("budget", "10")]
+)
+def test_a_setting_of_the_wrong_type_is_named(name, value):
+    with pytest.raises(SettingError, match=f"{name} is {value!r}. Give a"):
+        replace(DE, **{name: value})
+
+
 def test_a_nan_proposal_or_an_empty_region_is_an_error_not_a_hang():
     with pytest.raises(OptimiserError, match="not all numbers"):
         scripted(Ramp(), [math.nan], budget=1)

@@ -55,8 +55,11 @@ def test_names_are_forgiving_and_mistakes_are_named():
     assert cheap_problem("Shifted_Ackley_30D").description["name"] == "shifted-ackley-30"
     assert cheap_problem("pitzdaily") is None
     for mistake, message in [
-        (lambda: create("lsad", space, 5), "no method 'lsad'. Choose from default"),
-        (lambda: create("de", space, 5, size=3), "unexpected keyword argument 'size'"),
+        (
+            lambda: create("lsad", space, 5),
+            "no method 'lsad'. Did you mean lsade. Choose from default",
+        ),
+        (lambda: create("de", space, 5, size=3), "de has no option 'size'. Choose from population"),
         (lambda: create("de", space, 5, population=3), "population is 3"),
         (lambda: create("de", space, 0), "budget is 0"),
         (lambda: cheap_problem("rosenbrock-1"), "has 1 variables"),

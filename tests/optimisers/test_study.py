@@ -123,7 +123,11 @@ def test_more_seeds_extend_a_study_and_another_budget_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"ackley-2"', '"akley-2"', "akley-2"),
+        ('"ackley-2"', '"akley-2"', "akley-2.*cheap problems are ellipsoid"),
+        ('"quick"', '"Ackley_2d"', "Ackley_2d is there 2 times, also as ackley-2"),
+        ('"de"', '{ method = "de", options.seed = 9 }', "no option 'seed'"),
+        ('"de"', '{ method = "de", options.popsize = 9 }', "'popsize'. Choose from population, f"),
+        ('"de"', '{method="gors-sslpso", label="G", options.whole_archive="no"}', "true or false"),
         ('"gors-sslpso"', '{ method = "esa", options = { size = 3 } }', "'size'"),
         ('"gors-sslpso"', '{method="de", feasibility="online", feasibility_options.a=1}', "'a'"),
         ("seeds = 2", 'fidelity = "coarse"', "no fidelity 'coarse'"),

@@ -37,6 +37,16 @@ def test_a_method_may_come_twice_under_labels_and_cannot_write_outside_the_resul
     assert other.path == plain.path.with_name("a-b.7.jsonl")
 
 
+def test_methods_may_be_named_as_the_paper_names_them(load):
+    study = load(methods='["Random search", "differential evolution", "BiS–SAHA", "TL_SSLPSO"]')
+    assert list(study.methods) == ["RS", "DE", "BiS-SAHA", "TL-SSLPSO"]
+
+
+def test_a_results_folder_may_begin_with_a_tilde(load, tmp_path):
+    assert load(results='"~/out"').results == Path.home() / "out"
+    assert load(results='"~draft 2"').results == tmp_path / "~draft 2"
+
+
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.stem)
 def test_each_example_asks_for_runs_with_a_file_each(path):
     jobs = load_study(path).jobs()
@@ -61,7 +71,11 @@ def test_the_papers_file_holds_its_protocol():
         ({"budgte": "3"}, "no key 'budgte' here. Did you mean budget"),
         ({"budget": "["}, "is not TOML"),
         ({"methods": "[]"}, "methods is missing or empty"),
-        ({"methods": '["lsad"]'}, "no method 'lsad'"),
+        ({"methods": '["lsad"]'}, "no method 'lsad'. Did you mean lsade"),
+        (
+            {"methods": '[{ method = "de", label = "DE+" }, { method = "de", label = "DE-" }]'},
+            r"DE\+ is there 2 times, also as DE-. Give each its own label, with other letters",
+        ),
         ({"methods": '["de", "DE"]'}, "Give each its own label"),
         ({"methods": '[{ label = "x" }]'}, "needs method"),
         ({"methods": '[{ method = "de", seeds = 3 }]'}, "seeds is inside a method"),

@@ -1,5 +1,6 @@
 """GORS-SSLPSO: surrogate-assisted SL-PSO with generation-based optimal restarts."""
 
+from foamwright_optimisers.errors import SettingError
 from foamwright_optimisers.space import Floats, Space
 from foamwright_optimisers.toolkit.search import Search, Steps
 from foamwright_optimisers.toolkit.swarms import SocialSwarm
@@ -19,6 +20,8 @@ class GORSSSLPSO(Search):
         self, space: Space, budget: float, seed: int = 0, *, whole_archive: bool = False
     ) -> None:
         super().__init__(space, budget, seed)
+        if not isinstance(whole_archive, bool):
+            raise SettingError(f"whole_archive is {whole_archive!r}. Give true or false.")
         self.whole_archive = whole_archive or self.d <= 30
 
     def start(self) -> Steps[None]:

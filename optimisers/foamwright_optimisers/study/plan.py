@@ -3,9 +3,9 @@
 import difflib
 import json
 import math
+import os
 import re
 import tomllib
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -123,9 +123,10 @@ def _study(table: dict[str, Any], path: Path) -> Study:
     methods = [_method(entry, shared) for entry in table["methods"]]
     problems, seeds, budget = table["problems"], table["seeds"], table["budget"]
 
-    _no_repeats("problem", map(slug, problems), "Name each once.")
-    _no_repeats("seed", seeds, "Name each once.")
-    _no_repeats("method", (slug(label) for label, _ in methods), "Give each its own label.")
+    no_repeats("problem", ((slug(name), name) for name in problems), "Name each once.")
+    no_repeats("seed", zip(seeds, seeds, strict=True), "Name each once.")
+    remedy = "Give each its own label, with other letters or digits: they name its files."
+    no_repeats("method", ((slug(label), label) for label, _ in methods), remedy)
     if min(seeds) < 0:
         raise SettingError(f"seeds holds {min(seeds)}. Give whole numbers, 0 or more.")
     if (runs := len(problems) * len(methods) * len(seeds)) > MOST_RUNS:
@@ -135,7 +136,9 @@ def _study(table: dict[str, Any], path: Path) -> Study:
         raise SettingError(f"checkpoints holds {wrong[0]}. Give 1 to the budget, {budget}.")
     if not all(map(math.isfinite, targets := table.get("targets", []))):
         raise SettingError(f"targets is {targets}. Give finite numbers.")
-    results = path.parent / Path(table.get("results", f"{path.stem}-results")).expanduser()
+    # Path.expanduser would raise on a folder such as ~draft, which names no user.
+    folder = os.path.expanduser(table.get("results", f"{path.stem}-results"))  # noqa: PTH111
+    results = path.parent / folder
     title = table.get("title", path.stem)
     return Study(title, results, problems, dict(methods), seeds, checkpoints, targets)
 
@@ -182,7 +185,14 @@ def _checked(table: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
     return checked
 
 
-def _no_repeats(kind: str, names: Iterable[object], remedy: str) -> None:
-    for name, times in Counter(names).items():
-        if times > 1:
-            raise SettingError(f"The {kind} {name} is there {times} times. {remedy}")
+def no_repeats(kind: str, named: Iterable[tuple[object, object]], remedy: str) -> None:
+    """`named` holds what tells each entry from the others, and the entry as it was written."""
+    written: dict[object, list[object]] = {}
+    for key, name in named:
+        written.setdefault(key, []).append(name)
+    for first, *rest in written.values():
+        if rest:
+            other = next((f", also as {name}" for name in rest if name != first), "")
+            raise SettingError(
+                f"The {kind} {first} is there {len(rest) + 1} times{other}. {remedy}"
+            )

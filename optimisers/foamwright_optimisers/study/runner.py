@@ -16,7 +16,7 @@ from foamwright_optimisers.locks import lock
 from foamwright_optimisers.run_file import begun_run
 from foamwright_optimisers.runs import Run, Settings
 from foamwright_optimisers.service_target import ServiceTarget, find_target
-from foamwright_optimisers.study.plan import Job, Study
+from foamwright_optimisers.study.plan import Job, Study, no_repeats
 from foamwright_optimisers.study.pool import pool
 from foamwright_optimisers.targets import Target
 
@@ -41,6 +41,8 @@ def run_study(
     """
     with _locked(study.results):
         targets = {name: find_target(name, client) for name in study.problems}
+        full_names = ((target.description["name"], name) for name, target in targets.items())
+        no_repeats("problem", full_names, "Name each once.")
         for target in targets.values():
             for settings in study.methods.values():
                 _check(target, settings)

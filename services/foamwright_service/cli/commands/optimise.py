@@ -50,7 +50,7 @@ def command(
     ] = None,
     coarse_cost: Annotated[
         float | None,
-        Option(metavar="SHARE", help="Let the method use coarse, at this share of a solver run."),
+        Option(metavar="SHARE", help="Let the default method use coarse, at this share of a run."),
     ] = None,
     confirm: Annotated[
         bool, Option(help="Evaluate the winner again at reference, if the problem has it.")
