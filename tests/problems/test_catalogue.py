@@ -41,6 +41,31 @@ def test_results_of_a_run_by_hand_are_left_out(tmp_path):
     assert load_problem(folder).fingerprint == before
 
 
+def test_results_saved_beside_the_problem_keep_its_stored_answers(tmp_path):
+    folder = problems.channel(tmp_path)
+    before = load_problem(folder).fingerprint
+    write(folder, {"results.csv": "height,flow", "study/run.json": "{}"})
+    assert load_problem(folder).fingerprint == before
+    edit(folder / "case/constant/transportProperties", "0.01", "0.02")
+    assert load_problem(folder).fingerprint != before
+
+
+@pytest.mark.parametrize("reader", ['python = "hooks.py"\nsteps = [', 'steps = ["cp {}/data .", '])
+def test_a_file_beside_the_problem_counts_where_it_can_be_read(tmp_path, reader):
+    folder = write(problems.channel(tmp_path), {"hooks.py": "", "data": "1"})
+    edit(folder / "problem.toml", "steps = [", reader.format(folder))
+    before = load_problem(folder).fingerprint
+    write(folder, {"data": "2"})
+    assert load_problem(folder).fingerprint != before
+
+
+def test_a_constraint_that_is_a_number_is_not_taken_as_met(tmp_path):
+    folder = problems.quick(tmp_path)
+    edit(folder / "problem.toml", "x + y <= 8", "x + y - 8")
+    with pytest.raises(Fault, match=r"line 2: .*Give a condition, such as x \+ y - 8 <= 0"):
+        problems.solve(folder, [5, 5])
+
+
 def test_a_broken_problem_does_not_hide_the_others_and_heals(tmp_path):
     problems.quick(tmp_path)
     toml = problems.quick(tmp_path, "broken") / "problem.toml"
@@ -91,6 +116,26 @@ def test_a_problem_travels_whole_to_another_cache(tmp_path, monkeypatch):
         ("problem.toml", '"0/U"', '"../U"', 15, "inside the case"),
         ("problem.toml", "{{speed}}", "{{sped}}", 15, "Did you mean speed?"),
         ("problem.toml", "flow / height", "0.1 / height", 8, "has no effect"),
+        ("problem.toml", "[derived]", 'constraints = ["flow < 1"]', 10, "belongs at the top"),
+        ("problem.toml", "speed =", 'constraints = "flow < 1"\nspeed =', 11, "belongs at the top"),
+        ("problem.toml", "minimise", "example = [1, 2]\nminimise", 21, "belongs at the top"),
+        ("problem.toml", "steps", "transient = true\nsteps", 4, "belongs under [convergence]"),
+        ("problem.toml", "lower = 0.05", "from = 0.05", 7, "Choose from: kind, lower, upper,"),
+        ("problem.toml", "[derived]", "x = [0, 1]\n[derived]", 10, "keys from: kind, lower,"),
+        ("problem.toml", "lower = 0.05, upper = 0.3", "options = [1, 2]", 7, "[0.1, 0.2][i]"),
+        ("problem.toml", "d/inlet/value", "d.inlet.value", 15, 'Write "boundaryField/inlet/value"'),
+        (
+            "problem.toml",
+            '"boundaryField/inlet/value"',
+            "boundaryField.inlet",
+            15,
+            "quote the path",
+        ),
+        ("problem.toml", "{{speed}}", "{{2 * speed}}", 15, "Compute it under [derived]"),
+        ("problem.toml", "flow / height", "log(flow, height)", 11, "log takes 1 value"),
+        ("problem.toml", '"blockMesh"', '"runApplication blockMesh"', 4, "the program alone"),
+        ("problem.toml", '"inletPressure"', '"inletPressure", range = [5, 0]', 18, "[low, high]"),
+        ("problem.toml", '"inletPressure"', '"inletPressure", start = 6', 18, "start needs over"),
         ("problem.toml", "{{speed}}", "1", 8, "has no effect. Put {{speed}} in"),
         ("problem.toml", '"inletPressure"', '"inletPressure", column = 0', 18, "is the time"),
         ("problem.toml", '"simpleFoam"', '"simpleFoam > log"', 4, "not a shell line"),

@@ -88,6 +88,8 @@ def with_entry(text: str, path: str, value: str) -> str:
             raise ValueError(f"{block.key} is a value, so it holds no {key}.")
         siblings = entries(text, block)
         if key not in siblings:
+            if "." in key and key.partition(".")[0] in siblings and not path.startswith("+"):
+                raise ValueError(f'a path goes by slashes. Write "{path.replace(".", "/")}".')
             if not path.startswith("+"):
                 raise ValueError(
                     f"the file has no entry {key}. {suggestion(key, list(siblings))} "

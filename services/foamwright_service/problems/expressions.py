@@ -98,6 +98,9 @@ class Expression:
                 self.is_elementwise = False
                 return self._apply(lambda a, i: a[FUNCTIONS["int"](i)], array, index)
             case ast.Call(ast.Name(id=name), arguments, []) if name in FUNCTIONS:
+                # NumPy would take one more as the array to overwrite.
+                if (count := getattr(FUNCTIONS[name], "nin", len(arguments))) != len(arguments):
+                    raise ValueError(f"{name} takes {count} value{'s' * (count > 1)}.")
                 self.is_elementwise &= name not in _REDUCTIONS or len(arguments) > 1
                 return self._apply(FUNCTIONS[name], *arguments)
         raise ValueError(

@@ -13,7 +13,7 @@ from foamwright_service.problems.expressions import Expression
 from foamwright_service.problems.hooks import Hooks
 from foamwright_service.problems.spec import Step
 from foamwright_service.problems.template import FIELD, CaseTemplate, fill
-from foamwright_service.problems.toml_file import FILE_NAME, Key, TomlFile, suggestion
+from foamwright_service.problems.toml_file import AT_THE_TOP, FILE_NAME, Key, TomlFile, suggestion
 
 Values = dict[str, Any]
 
@@ -87,9 +87,9 @@ class Fidelity:
         given = {**self.recipe.settings, **settings}.values()
         has_lists = any(isinstance(value, list) for value in given)
         if not has_lists and all(each.is_elementwise for each in [rule, *self._derived.values()]):
-            return self.compute(rule, self.values(columns, settings))
+            return self._holds(rule, self.values(columns, settings))
         rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-        return [np.all(self.compute(rule, self.values(row, settings))) for row in rows]
+        return [np.all(self._holds(rule, self.values(row, settings))) for row in rows]
 
     def write_case(self, case: Path, values: Values) -> None:
         self._template.write(case, self._words(values))
@@ -117,6 +117,14 @@ class Fidelity:
         except (TypeError, ValueError, IndexError) as error:
             raise ProblemError(f"cannot compute {expression.text}: {error}", FILE_NAME) from error
 
+    def _holds(self, rule: Expression, values: Values) -> Any:
+        """A g(x) that is meant to be at most 0 would otherwise count as true almost everywhere."""
+        result = np.asarray(self.compute(rule, values))
+        if result.dtype != bool and not np.isin(result, (0, 1)).all():
+            message = f"{rule.text} is a number. Give a condition, such as {rule.text} <= 0."
+            raise self._toml.error(["constraints"], message)
+        return result
+
     def _words(self, values: Values) -> Values:
         variables = self._toml.spec.variables
         return values | {k: v.options[values[k]] for k, v in variables.items() if v.options}
@@ -132,7 +140,14 @@ class Fidelity:
                 if varied and (why := unread.why(file, self._template, steps)):
                     raise ProblemError(f"{min(varied)} has no effect here, since {why}", file)
         if not self._toml.spec.python:
-            for key in variables - self._with_terms(self._used.union(*fields.values())):
+            used = self._with_terms(self._used.union(*fields.values()))
+            for table, keys in [
+                ("settings", [*self.recipe.settings]),
+                ("derived", [*self._derived]),
+            ]:
+                for key in {"constraints", "example"}.intersection(keys) - used:
+                    raise self._toml.error([table, key], f"has no effect. It belongs {AT_THE_TOP}.")
+            for key in variables - used:
                 users = [name for name in self._derived if key in self._with_terms({name})]
                 raise self._toml.error(
                     ["variables", key],

@@ -22,7 +22,7 @@ import zstandard
 from foamwright_service.errors import Fault, ProblemError
 from foamwright_service.places import cache_dir
 from foamwright_service.problems import dictionary
-from foamwright_service.problems.toml_file import TomlFile
+from foamwright_service.problems.toml_file import FILE_NAME, TomlFile
 
 MAX_FILES = 20_000
 MAX_BYTES = 4_000_000_000
@@ -30,6 +30,7 @@ TUTORIALS = "$FOAM_TUTORIALS"
 KEEP_UNUSED_S = 30 * 86_400
 _CLUTTER = re.compile(r"\..*|__pycache__|.*~")
 _RESULTS = re.compile(r"postProcessing|dynamicCode|VTK|processors?\d+|log|log\..*|.*\.foam")
+_ABSOLUTE = re.compile(r"(?<![\w.])/")
 _TIME = re.compile(r"-?\d+(\.\d*)?(e[-+]?\d+)?")
 
 
@@ -42,21 +43,34 @@ def location(case: str) -> str:
 
 
 def roots(folder: Path, cases: Mapping[str, Path], toml: TomlFile) -> dict[str, Path]:
-    """The folders that make up a problem, by their place in its snapshot."""
-    found = {".": folder}
+    """What makes up a problem, by its place in the snapshot.
+
+    Designs and results that lie beside `problem.toml` are left out where nothing can read them,
+    so that saving one does not put every stored answer out of date.
+    """
+    is_whole = _may_read_anything(toml)
+    found = {".": folder} if is_whole else {FILE_NAME: folder / FILE_NAME}
     for case, path in cases.items():
         if not path.is_dir():
             raise toml.error(["case"], f"there is no folder {path}.")
-        if location(case) != str(PurePosixPath(case)):
+        if not is_whole or location(case) != str(PurePosixPath(case)):
             found[location(case)] = path
     return found
+
+
+def _may_read_anything(toml: TomlFile) -> bool:
+    """Python may, and so may a step that is given an absolute path."""
+    given = [step.run for recipe in toml.recipes.values() for step in recipe.steps]
+    given += [value for recipe in toml.recipes.values() for value in recipe.environment.values()]
+    return bool(toml.spec.python or toml.spec.pictures or any(map(_ABSOLUTE.search, given)))
 
 
 def sources(folders: dict[str, Path]) -> dict[str, Path]:
     """The files in `folders`, without the results of earlier runs."""
     found = {}
     for place, folder in folders.items():
-        for name, path in _walk(folder, "" if place == "." else f"{place}/"):
+        prefix = "" if place == "." else f"{place}/"
+        for name, path in _walk(folder, prefix) if folder.is_dir() else [(place, folder)]:
             found[name] = path
             if len(found) > MAX_FILES:
                 raise ProblemError(f"holds more than {MAX_FILES:,} files.", str(folder))

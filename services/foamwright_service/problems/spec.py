@@ -30,6 +30,11 @@ PREPARATIONS = {
     "createPatchDict": "createPatch -overwrite",
     "setFieldsDict": "setFields",
 }
+_RUN_FUNCTIONS = {
+    "runApplication": "Name the program alone",
+    "runParallel": 'Write { run = "simpleFoam", cores = 4 }',
+    "restore0Dir": "Leave it out: 0.orig stands in for a missing 0",
+}
 
 
 def _listed(value: Any) -> Any:
@@ -42,11 +47,18 @@ def _inside_case(path: str) -> str:
     return path
 
 
+def _one_value(value: Any) -> Any:
+    if isinstance(value, dict | list):
+        raise ValueError('quote the path and the value, as in "RAS/RASModel" = "kEpsilon"')
+    return value
+
+
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}$")]
 Label = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
 CasePath = Annotated[str, AfterValidator(_inside_case)]
 Strings = Annotated[list[str], BeforeValidator(_listed)]
 Setting = bool | int | float | str | list[float]
+EntryValue = Annotated[bool | int | float | str, BeforeValidator(_one_value)]
 Positive = Annotated[float, Field(gt=0)]
 
 
@@ -66,6 +78,11 @@ class Variable(Table):
     @classmethod
     def _options_give_bounds(cls, table: Any) -> Any:
         if isinstance(table, dict) and isinstance(options := table.get("options"), list):
+            if not all(isinstance(option, str) for option in options):
+                raise ValueError(
+                    "options are names. To choose among numbers, declare an integer i, and derive "
+                    'the value, as in "[0.1, 0.2][i]"'
+                )
             return {"kind": "categorical", **table, "lower": 0, "upper": len(options) - 1}
         return table
 
@@ -98,6 +115,8 @@ class Step(Table):
         if {"|", ">", ">>", "<", "&&", ";"} & set(words):
             raise ValueError("a step is one program, not a shell line; put this in a script")
         program, role = words[0], "other"
+        if program in _RUN_FUNCTIONS:
+            raise ValueError(f"{program} works only in a script. {_RUN_FUNCTIONS[program]}")
         if program in MESHERS or program.endswith("ToFoam"):
             role = "mesh"
         elif program.endswith("Foam") and program != "potentialFoam":
@@ -132,6 +151,10 @@ class Output(Table):
         reading = self.model_fields_set & {"file", "column", "component", "over", "start"}
         if reading and not self.function:
             raise ValueError(f"{min(reading)} needs function, the function object's name")
+        if "start" in reading and "over" not in reading:
+            raise ValueError('start needs over, such as over = "mean"')
+        if self.range and self.range[0] > self.range[1]:
+            raise ValueError("give range as [low, high]")
         if isinstance(self.column, int) and self.column < 1:
             raise ValueError("column 0 is the time, so give a column from 1 on, or its heading")
         return self
@@ -185,7 +208,7 @@ class Recipe(Table):
     settings: dict[Name, Setting] = {}
     retries: list[dict[Name, Setting]] = []
     derived: dict[Name, str] = {}
-    entries: dict[CasePath, dict[str, bool | int | float | str]] = {}
+    entries: dict[CasePath, dict[str, EntryValue]] = {}
     steps: list[Step] = []
     environment: dict[Name, str] = {}
     outputs: dict[Name, Output] = {}

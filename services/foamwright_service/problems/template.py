@@ -18,6 +18,7 @@ from foamwright_service.problems.toml_file import TomlFile, suggestion
 
 # `${{ … }}` is OpenFOAM's own syntax for arithmetic.
 FIELD = re.compile(r"(?<!\$)\{\{\s*([A-Za-z]\w*)\s*\}\}")
+_FORMULA = re.compile(r"(?<!\$)\{\{[^{};]+\}\}")
 ORIGINAL = re.compile(r"(.+?)\.orig(?=/|$)")
 _INCLUDE = re.compile(r'(?m)^[ \t]*#(?:include|sinclude|includeIfPresent)\s+"([^"]+)"')
 # Report templates and scripts have double braces of their own, so unknown names stay as they are.
@@ -60,6 +61,8 @@ class CaseTemplate:
                 text = value if isinstance(value, str) else _spelt(name, value)
                 try:
                     _check_fields(text, known)
+                    if formula := _FORMULA.search(FIELD.sub("", text)):
+                        raise ValueError(f"{formula[0]} is no name. Compute it under [derived].")
                     self._texts[name] = dictionary.with_entry(
                         self._text(name), path_in_file, text.encode().decode("latin-1")
                     )

@@ -4,7 +4,7 @@ import difflib
 import re
 import tomllib
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,8 +18,20 @@ MAX_BYTES = 4_000_000
 Key = Sequence[str | int]
 TableT = TypeVar("TableT", bound=spec.Table)
 
-_TABLES: list[type[spec.Table]] = [spec.Spec, *spec.Table.__subclasses__()]
-_KNOWN_KEYS = {key for table in _TABLES for key in table.model_fields}
+AT_THE_TOP = "at the top, above the first [table]"
+_SECTIONS: dict[str, type[spec.Table]] = {
+    "convergence": spec.Convergence,
+    "limits": spec.Limits,
+    "objective": spec.Objective,
+}
+_TABLES: dict[str, type[spec.Table]] = _SECTIONS | {
+    "variables": spec.Variable,
+    "outputs": spec.Output,
+    "steps": spec.Step,
+}
+_HOMES = dict.fromkeys(spec.Spec.model_fields, AT_THE_TOP) | {
+    key: f"under [{name}]" for name, table in _SECTIONS.items() for key in table.model_fields
+}
 
 
 def suggestion(word: str, known: Sequence[str]) -> str:
@@ -65,16 +77,8 @@ class TomlFile:
         except ValidationError as failure:
             # A misspelt key also shows as a missing one, and is the better clue.
             first = min(failure.errors(), key=lambda e: e["type"] != "extra_forbidden")
-        message = first["msg"].removeprefix("Value error, ") + "."
-        if first["type"] == "extra_forbidden":
-            allowed = set(model.model_fields) if len(first["loc"]) == 1 else _KNOWN_KEYS
-            word = str(first["loc"][-1])
-            message = f"not a key of this table. {suggestion(word, sorted(allowed - {word}))}"
-        elif first["type"] == "missing":
-            message = "missing. Add it."
-        elif first["type"] == "string_pattern_mismatch":
-            message = f"{first['input']!r} cannot be a name. Use a letter, then letters, digits, _."
-        raise self.error([*prefix, *(part for part in first["loc"] if part != "[key]")], message)
+        key = [*prefix, *(part for part in first["loc"] if part != "[key]")]
+        raise self.error(key, _explained(first, model))
 
     def _line_of(self, key: Key) -> int | None:
         """Follows the key's parts down the text; tomllib keeps no positions."""
@@ -90,6 +94,25 @@ class TomlFile:
             ):
                 found = match.start()
         return None if found is None else code.count("\n", 0, found) + 1
+
+
+def _explained(error: Mapping[str, Any], model: type[spec.Table]) -> str:
+    """One of pydantic's errors, in the file's own terms."""
+    kind, path = error["type"], [part for part in error["loc"] if isinstance(part, str)]
+    if kind == "missing":
+        return "missing. Add it."
+    if kind == "string_pattern_mismatch":
+        return f"{error['input']!r} cannot be a name. Use a letter, then letters, digits, _."
+    if kind not in ("extra_forbidden", "model_type"):
+        return str(error["msg"]).removeprefix("Value error, ") + "."
+    is_unknown, word = kind == "extra_forbidden", path[-1]
+    if word in _HOMES and (is_unknown or (len(path) > 1 and word != "calibrate")):
+        return f"not a key of this table. It belongs {_HOMES[word]}."
+    if len(path) > 1 or not is_unknown:
+        model = spec.OperatingPoint if "calibrate" in path else _TABLES[path[0]]
+    if is_unknown:
+        return f"not a key of this table. {suggestion(word, list(model.model_fields))}"
+    return f"give a table, with keys from: {', '.join(model.model_fields)}."
 
 
 def _syntax_error(said: str, text: str) -> ProblemError:
