@@ -86,6 +86,12 @@ def test_stored_results_export_and_feed_back_in(run, monkeypatch):
         assert [(r["design"], r["cached"]) for r in again] == [(r["design"], True) for r in first]
 
 
+def test_export_that_matches_nothing_keeps_an_earlier_file(run, tmp_path):
+    (tmp_path / "r.csv").write_text("earlier results")
+    assert "left as it is" in run("export", "--tag", "mistyped", "-o", "r.csv", status=2)
+    assert (tmp_path / "r.csv").read_text() == "earlier results"
+
+
 def test_artefacts_are_listed_and_downloaded(run, tmp_path):
     [result] = records(run("evaluate", "channel", "--json"))
     assert run("artefacts", result["id"], "--list").split() == result["artefacts"]

@@ -55,6 +55,11 @@ def command(
                     raise
                 remedy = f"To write to that file, give -o {name}"
                 raise NotFound(f"There is no problem {name!r}. {remedy}") from None
+    if output and not results and output.is_file():
+        raise NotFound(
+            f"No stored evaluation matches, so {output} is left as it is. Check the filters and "
+            "the data folder."
+        )
     if output:
         results.save(output)
         print(f"Wrote {len(results)} evaluations to {output}.", file=sys.stderr)
