@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from foamwright_service.store.errors import StoreUnavailable
 
 _PATIENCE_S = 60
 _WRITERS_LOCK = 0x466F616D
+# The first @ ends a password, so the rest of it would be taken for the host, and quoted in errors.
+_AT_IN_PASSWORD = re.compile(r"://[^:/]*:[^@]*@([^?]*|[^=]*)@")
 
 
 class Database:
@@ -26,24 +29,39 @@ class Database:
         self.url = _parsed(url) if url else default
         self._is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = _sqlite(self.url) if self._is_sqlite else _postgresql(self.url)
+        self._inode: int | None = None
         if self._is_sqlite:
             # SQLite does not wait for its lock when two processes both switch a new file to WAL.
             with (data_dir / "start.lock").open("w") as turn, self.reading() as connection:
                 fcntl.flock(turn, fcntl.LOCK_EX)
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
-        with self.writing() as connection:
-            schema.bring_up_to_date(connection)
+            self._inode = _inode(self.url)
+        try:
+            with self.writing() as connection:
+                if not self._is_sqlite and schema.is_absent(connection):
+                    _require_unicode(connection)
+                schema.bring_up_to_date(connection)
+        except sa.exc.ProgrammingError as error:
+            raise StoreUnavailable(
+                f"The tables cannot be set up: {_cause(error)}. Give Foamwright a database of its "
+                "own, as made by CREATE DATABASE NAME OWNER USER."
+            ) from error
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[sa.Connection]:
+        # Open connections would go on writing to a deleted file, and new ones start an empty one.
+        if self._inode is not None and self._inode != _inode(self.url):
+            raise StoreUnavailable(
+                f"{self.url.database} was moved, replaced or deleted while in use. Put it back, or "
+                "restart the server."
+            )
         try:
             with self.engine.begin() as connection:
                 yield connection
         except (sa.exc.IntegrityError, sa.exc.DataError, sa.exc.ProgrammingError):
             raise
         except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
-            cause = str(getattr(error, "orig", error)).partition("\n")[0]
-            raise StoreUnavailable(f"The database cannot be used: {cause}.") from error
+            raise StoreUnavailable(f"The database cannot be used: {_cause(error)}.") from error
 
     @contextlib.contextmanager
     def walking(self) -> Iterator[sa.Connection]:
@@ -74,7 +92,29 @@ class Database:
         self.engine.dispose()
 
 
+def _cause(error: Exception) -> str:
+    return str(getattr(error, "orig", error)).partition("\n")[0]
+
+
+def _inode(url: sa.URL) -> int | None:
+    try:
+        return Path(url.database or "").stat().st_ino
+    except OSError:
+        return None
+
+
+def _require_unicode(connection: sa.Connection) -> None:
+    """Otherwise an answer with a ζ in it could not be stored. SQL_ASCII keeps any bytes."""
+    encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
+    if encoding not in ("UTF8", "SQL_ASCII"):
+        raise StoreUnavailable(
+            f"The database's encoding is {encoding}. Create one with ENCODING 'UTF8'."
+        )
+
+
 def _parsed(text: str) -> sa.URL:
+    if _AT_IN_PASSWORD.search(text):
+        raise ValueError("Write an @ in the database's password as %40.")
     with contextlib.suppress(sa.exc.ArgumentError, ValueError):
         url = sa.make_url(text)
         if url.get_backend_name() in ("postgres", "postgresql"):
@@ -105,6 +145,7 @@ def _postgresql(url: sa.URL) -> sa.Engine:
     # follow, and by those the planner would read whole tables.
     session |= dict.fromkeys(("enable_seqscan", "enable_bitmapscan", "jit"), 0)
     defaults = {
+        "client_encoding": "utf8",
         "connect_timeout": 5,
         "tcp_user_timeout": limit_ms,
         "keepalives_idle": 10,

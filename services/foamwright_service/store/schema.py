@@ -15,8 +15,12 @@ _version = sa.Table(
 )
 
 
+def is_absent(connection: sa.Connection) -> bool:
+    return not sa.inspect(connection).has_table(_version.name)
+
+
 def bring_up_to_date(connection: sa.Connection) -> None:
-    if not sa.inspect(connection).has_table(_version.name):
+    if is_absent(connection):
         tables.metadata.create_all(connection, checkfirst=False)
         _version.create(connection)
         connection.execute(_version.insert().values(version_num=tables.REVISION))

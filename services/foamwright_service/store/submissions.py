@@ -85,6 +85,12 @@ class Submissions:
                 raise BatchConflict(f"The key {request.batch} {fate}. Send a new Idempotency-Key.")
             return in_batch(connection, request.batch)
 
+    def repeated(self, batch: str, digest: str) -> list[Record]:
+        """The evaluations of this very request, if it has been stored."""
+        with self._database.reading() as connection:
+            is_stored = connection.scalar(_BATCH, {"batch": batch}) == digest
+            return in_batch(connection, batch) if is_stored else []
+
 
 def _insert(connection: sa.Connection, request: Submission, pool: str, max_queue: int) -> None:
     version = {"fingerprint": request.fingerprint}
