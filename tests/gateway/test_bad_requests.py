@@ -25,6 +25,14 @@ BAD = {
     "bounds": (request("[[1, 5.001]]"), 422, "y is 5.001."),
     "length": (request("[[1, 2, 3]]"), 422, "has 3 values. Give 2: x, y."),
     "flat": (request("[1, 2]"), 422, "designs[0] is 1."),
+    "flat, remedy": (request("[1, 2]"), 422, "One design is [[1, 2]], which in MATLAB is {[1 2]}"),
+    "objects": (request('[{"x": 1, "y": 2}]'), 422, "values in the order of the variables"),
+    "columns": (request('{"x": [1], "y": [2]}'), 422, "Give a list of designs"),
+    "boxed by R": ('{"problem": ["quick"], "designs": [[1, 2]]}', 422, "auto_unbox = TRUE"),
+    "MATLAB's nothing": (request(more=', "tag": []'), 422, "Leave out a field"),
+    "singular": ('{"problem": "quick", "design": [1, 2]}', 422, "design is not known"),
+    "wait in the body": (request(more=', "wait_s": 5'), 422, "wait_s belongs in the URL"),
+    "form fields": ("problem=quick&designs=1,2", 400, "Send one JSON object"),
     "none": (request("[]"), 422, "at least 1"),
     "too many": (request(json.dumps([[1, 1]] * 10_001)), 422, "at most 10000"),
     "nested": (request("[[[[1]], 1]]"), 422, "x is [[1]]."),
@@ -89,6 +97,7 @@ def test_an_oversized_body_is_refused_without_a_declared_length(gateway):
         "stat=done",
         "tag=%00",
         "id=a&tag=b",
+        "state=queued&state=running",
         "id=a&" * 201,
     ],
     ids=lambda query: query[:12],
@@ -97,6 +106,20 @@ def test_bad_query(gateway, query):
     reply = gateway.http.get(f"/v1/evaluations?{query}")
     assert reply.status_code == 422
     assert reply.json()["field"] == query.partition("=")[0]
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/v1/problems/quick/best?fidelty=coarse",
+        "/v1/problems/quick/best?fidelity=coarse&fidelity=standard",
+        "/v1/overview?span=5",
+    ],
+)
+def test_a_summary_never_ignores_a_parameter(gateway, path):
+    reply = gateway.http.get(path)
+    assert reply.status_code == 422
+    assert f"?{reply.json()['field']}=" in path
 
 
 def test_json_is_read_as_curl_and_windows_send_it(gateway):

@@ -35,6 +35,32 @@ def test_a_port_in_use_is_explained(gateway, tmp_path):
     assert run.stderr.endswith(b"Address already in use. Choose another --port.\n")
 
 
+def test_the_log_says_where_results_go_and_which_variables_are_misspelt(tmp_path):
+    wrong = {"database_url": "postgresql://u:s3cret@h/n", "tokne_file": "s3cret"}
+    with servers.embedded(tmp_path, slots=0, **wrong) as site:
+        [ready], warned = map(site.gateway.events, ["ready", "unknown setting ignored"])
+        metrics = site.gateway.http.get("/metrics").text
+    assert (ready["data_dir"], ready["database"]) == (str(tmp_path / "gateway/data"), "sqlite")
+    assert {each["variable"]: each["resembles"] for each in warned} == {
+        "FOAMWRIGHT_DATABASE_URL": "FOAMWRIGHT_DATABASE",
+        "FOAMWRIGHT_TOKNE_FILE": "FOAMWRIGHT_TOKEN_FILE",
+    }
+    assert "s3cret" not in site.gateway.log.read_text()
+    assert 'foamwright_verdicts{reason="diverged"} 0.0' in metrics
+
+
+def test_a_moved_data_folder_stops_new_work_until_it_is_back(tmp_path):
+    body = {"problem": "quick", "designs": [[1, 1]]}
+    with servers.embedded(tmp_path, [problems.quick(tmp_path)], slots=1) as site:
+        gateway, data = site.gateway, site.gateway.settings["data_dir"]
+        data.rename(tmp_path / "moved")
+        refused = gateway.http.post("/v1/evaluations", json=body)
+        assert (refused.status_code, gateway.http.get("/healthz").status_code) == (503, 503)
+        assert "was moved, replaced or deleted" in refused.json()["detail"]
+        (tmp_path / "moved").rename(data)
+        assert gateway.evaluate(**body)[0]["objective"] == 2
+
+
 def test_servers_on_one_data_dir_share_solves_but_not_queues(tmp_path):
     gate = Gate(tmp_path / "problems", tmp_path / "ledger")
     options = {"workers": 1, "data_dir": tmp_path / "data", "problems": [gate.folder]}

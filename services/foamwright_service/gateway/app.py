@@ -1,8 +1,8 @@
 """The FastAPI application. To add routes, add a module with a `router` to `_ROUTES`."""
 
-from fastapi import FastAPI, Response
+from fastapi import Depends, FastAPI, Response
 
-from foamwright_service.gateway import metrics, openapi, refusals
+from foamwright_service.gateway import metrics, openapi, refusals, urls
 from foamwright_service.gateway.guard import Guard
 from foamwright_service.gateway.routes import (
     evaluations,
@@ -26,6 +26,7 @@ def create_app(service: Service) -> FastAPI:
         docs_url=None,  # FastAPI's loads its scripts from another site; the page has its own
         redoc_url=None,
         default_response_class=Response,
+        dependencies=[Depends(urls.refuse_repeats)],
     )
     app.state.service, app.state.traffic = service, metrics.Traffic()
     for module in _ROUTES:
@@ -38,4 +39,5 @@ def create_app(service: Service) -> FastAPI:
     openapi.install(app)
     app.add_middleware(Guard, settings=service.settings)
     app.add_middleware(metrics.Counting, traffic=app.state.traffic)
+    app.add_middleware(urls.Slashes)
     return app

@@ -1,6 +1,5 @@
-"""Checks a request against its problem. It reads files and runs hooks, so call it on a thread."""
+"""Checks a request against its problem. It may be slow, so call it by `Service.consult`."""
 
-import hashlib
 import os
 import reprlib
 from collections.abc import Iterable
@@ -55,7 +54,7 @@ class Intake:
         columns = zip(request.designs, table.tolist(), keys, problem.refusals(table), strict=True)
         return Submission(
             batch=batch or os.urandom(16).hex(),
-            digest=hashlib.sha256(request.model_dump_json().encode()).hexdigest(),
+            digest=request.digest(),
             problem=problem.name,
             fingerprint=problem.fingerprint,
             code_version=code_version(),

@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from foamwright_service.errors import Reason
 from foamwright_service.store import Store
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -65,7 +66,9 @@ def _families(store: Store, traffic: Traffic) -> Iterator[Any]:
     busy = sum(worker.busy for worker in workers)
     idle = sum(worker.slots - worker.busy for worker in workers if worker.accepting)
     yield gauge("evaluations", "Stored evaluations.", "state", store.history.states())
-    yield gauge("verdicts", "Finished evaluations.", "reason", store.history.reasons())
+    # Prometheus sees no rise in a series that first appears with its first count.
+    reasons = dict.fromkeys(get_args(Reason), 0) | store.history.reasons()
+    yield gauge("verdicts", "Finished evaluations.", "reason", reasons)
     yield gauge("slots", "Slots of live workers.", "state", {"busy": busy, "idle": idle})
     yield core.GaugeMetricFamily("foamwright_workers", "Live workers.", len(workers))
     kept = store.archives.total_bytes()

@@ -56,19 +56,40 @@ class Refusal(Exception):
 
 def invalid(errors: Sequence[Any]) -> Refusal:
     """From pydantic's errors. The input is quoted briefly and as text, since it may be NaN."""
-    error = errors[0]
+    # A misspelt name is the cause of the right one's being missing.
+    error = next((each for each in errors if each["type"] == "extra_forbidden"), errors[0])
     place = [part for part in error["loc"] if part not in ("query", "path", "header", "body")]
     name = "".join(f"[{p}]" if isinstance(p, int) else f".{p[:80]}" for p in place).lstrip(".")
     message = error["msg"].removeprefix("Value error, ")
     if error["type"] == "json_invalid":
-        return Refusal(400, "invalid_json", f"The body cannot be read. {message}.")
+        return Refusal(
+            400, "invalid_json", f"The body cannot be read. {message}. Send one JSON object."
+        )
     if error["type"] == "missing":
         detail = f"{name} is missing."
+    elif error["type"] == "extra_forbidden" and error["loc"] == ("wait_s",):
+        detail = "wait_s belongs in the URL, as in /v1/evaluations?wait_s=60."
     elif error["type"] == "extra_forbidden":
         detail = f"{name} is not known here. Check its spelling against /docs."
     else:
         detail = f"{name or 'The body'} is {reprlib.repr(error['input'])}. {message}."
+        detail += _remedy(error)
     return Refusal(422, "invalid_request", detail, field=name or None)
+
+
+def _remedy(error: Any) -> str:
+    """For the shapes that MATLAB's and R's encoders give to what looked right."""
+    if error["type"] == "list_type" and error["loc"][0] in ("designs", "input"):
+        return (
+            " Give a list of designs, each a list of values in the order of the variables. One"
+            " design is [[1, 2]], which in MATLAB is {[1 2]} and in R list(c(1, 2))."
+        )
+    is_single = error["type"] in ("string_type", "float_type", "bool_type", "literal_error")
+    if is_single and isinstance(error["input"], list) and len(error["input"]) == 1:
+        return " Give it without brackets; in R, with toJSON(auto_unbox = TRUE, digits = NA)."
+    if is_single and error["input"] in ([], {}):
+        return " Leave out a field that has no value."
+    return ""
 
 
 def as_refusal(error: Exception) -> Refusal:

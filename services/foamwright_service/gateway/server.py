@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import errno
 import logging
 import os
 import signal
@@ -30,6 +31,7 @@ class Server(uvicorn.Server):
     ) -> None:
         """A server `for_parent` is quiet, and lives until its standard input closes."""
         logs.configure(settings.log_level or ("error" if for_parent else None), settings.log_format)
+        settings.warn_of_misspellings()
         self._ready_fd, self._for_parent = ready_fd, for_parent
         self._socket = _listen(settings.host, settings.port)
         try:
@@ -73,9 +75,9 @@ class Server(uvicorn.Server):
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         settings = self._service.settings
-        _log.info(
-            "ready", extra={"url": url, "slots": settings.slots, "data": str(settings.data_dir)}
-        )
+        database = self._service.store.database.url.get_backend_name()
+        kept = {"data_dir": str(settings.data_dir), "database": database}
+        _log.info("ready", extra={"url": url, "slots": settings.slots, **kept})
         if self._ready_fd is not None:
             with contextlib.suppress(BrokenPipeError), os.fdopen(self._ready_fd, "w") as ready:
                 print(url, file=ready)
@@ -109,7 +111,8 @@ def _listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         cause = (error.strerror or str(error)).partition(" (")[0]
-        raise Fault(f"Cannot listen on {host}:{port}: {cause}. Choose another --port.") from error
+        option = "--port" if error.errno in (errno.EADDRINUSE, errno.EACCES) else "--host"
+        raise Fault(f"Cannot listen on {host}:{port}: {cause}. Choose another {option}.") from error
     # Connections inherit this. Without it, a reply's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, TypeVar, TypeVarTuple
 
+from foamwright_service.errors import DesignError, Fault, ProblemError
 from foamwright_service.gateway.intake import Intake
 from foamwright_service.gateway.refusals import Refusal
 from foamwright_service.gateway.settings import Settings
@@ -49,13 +50,25 @@ class Service:
         self.workers: list[Worker] = []  # of our pool, when last looked at
         self.is_stopping = False
         self._writer = ThreadPoolExecutor(1, "store")
+        self._consultants = ThreadPoolExecutor(thread_name_prefix="problems")
 
     async def write(self, change: Callable[[*_Arguments], _Result], *given: *_Arguments) -> _Result:
         """A thread of its own, so that slow hooks and pictures cannot hold up a lease."""
         return await asyncio.get_running_loop().run_in_executor(self._writer, change, *given)
 
+    async def consult(self, ask: Callable[[*_Arguments], _Result], *given: *_Arguments) -> _Result:
+        """For what loads a problem or runs its hooks, which must not hold up reading the store."""
+        return await asyncio.get_running_loop().run_in_executor(self._consultants, ask, *given)
+
     async def submit(self, request: EvaluationRequest, batch: str | None = None) -> list[Record]:
-        submission = await asyncio.to_thread(self.intake.submission, request, batch)
+        try:
+            submission = await self.consult(self.intake.submission, request, batch)
+        except (Refusal, DesignError, ProblemError, Fault):
+            # The problem may have been edited or removed since this request was first accepted.
+            find = self.store.submissions.repeated
+            if batch and (records := await asyncio.to_thread(find, batch, request.digest())):
+                return records
+            raise
         add, limit = self.store.submissions.add, self.settings.max_queue
         records = await self.write(add, submission, self.pool, limit)
         if queued := sum(record["state"] == "queued" for record in records):
@@ -129,6 +142,7 @@ class Service:
 
     def close(self) -> None:
         self.studio.close()
+        self._consultants.shutdown(wait=False, cancel_futures=True)
         self._writer.shutdown()
         self.store.database.close()
 

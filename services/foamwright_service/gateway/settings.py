@@ -30,6 +30,13 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def _is_host(name: str) -> str:
+    if "/" in name or "*" in name:
+        raise ValueError("give whole names such as cfd.example.org, without https:// or *")
+    return name
+
+
+_Host = Annotated[str, AfterValidator(_is_host)]
 _Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
@@ -43,7 +50,7 @@ class Settings(FromEnvironment):
     database: str | None = Field(None, repr=False)
     token: Token | None = Field(None, repr=False)
     worker_token: Token | None = Field(None, repr=False)
-    allowed_hosts: Annotated[list[str], _split(",")] = Field([])
+    allowed_hosts: Annotated[list[_Host], _split(",")] = Field([])
     max_body_mb: float = Field(32, gt=0)
     max_queue: int = Field(200_000, ge=1)
     max_attempts: int = Field(3, ge=1)

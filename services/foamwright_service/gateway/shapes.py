@@ -1,5 +1,6 @@
 """Requests and replies. Requests are checked against these; for replies they are documentation."""
 
+import hashlib
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -33,14 +34,21 @@ class EvaluationRequest(Shape):
     tag: Label | None = None
     fresh: bool = Field(False, description="Solve again, even if an equal request has an answer.")
 
+    def digest(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+
 
 class AdmissibleRequest(Shape):
     designs: Designs = Field(max_length=MAX_ADMISSIBLE, fail_fast=True)
 
 
-class Wait(Shape):
+class Parameters(Shape):
+    """Of a URL. Unlike a route's plain arguments, these refuse a name that is misspelt."""
+
     model_config = ConfigDict(defer_build=False)
 
+
+class Wait(Parameters):
     wait_s: float = Field(
         0, ge=0, le=MAX_WAIT_S, description="Hold the reply until the work is done, or this long."
     )

@@ -1,10 +1,16 @@
 """Settings that come from options, or else from the environment."""
 
+import difflib
+import logging
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import SplitResult, urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+_log = logging.getLogger(__name__)
 
 
 def _fits_a_header(token: str) -> str:
@@ -13,20 +19,42 @@ def _fits_a_header(token: str) -> str:
     return token
 
 
+def _parts(url: str, schemes: tuple[str, ...], form: str) -> SplitResult:
+    """A library that misread the URL would quote pieces of its password in the log."""
+    if not url.startswith(schemes):
+        raise ValueError(form)
+    try:
+        parts = urlsplit(url)
+        _ = parts.port
+    except ValueError:
+        parts = None
+    if not parts or "@" in parts.path + parts.fragment + parts.query.partition("=")[0]:
+        raise ValueError(f"{form}. In a password, write / as %2F, ? as %3F and # as %23")
+    return parts
+
+
 def _is_redis(url: str) -> str:
-    if not url.startswith(("redis://", "rediss://", "redis+socket://")):
-        raise ValueError("give redis://:PASSWORD@HOST:PORT/0, or rediss:// for TLS")
+    if url.startswith("redis+socket://"):
+        return url
+    form = "give redis://:PASSWORD@HOST:PORT/0, or rediss:// for TLS"
+    parts = _parts(url, ("redis://", "rediss://"), form)
+    if parts.username and parts.password is None:
+        raise ValueError(f"{form}. A colon comes before the password")
+    if not re.fullmatch(r"/?\d*", parts.path):
+        raise ValueError(f"{form}. It ends with the number of a database")
     return url
 
 
 def _is_http(url: str) -> str:
-    if not url.startswith(("http://", "https://")):
-        raise ValueError("give http://HOST:PORT or https://HOST")
+    form = "give http://HOST:PORT or https://HOST"
+    if not _parts(url, ("http://", "https://"), form).hostname:
+        raise ValueError(form)
     return url
 
 
 Token = Annotated[str, Field(min_length=1), AfterValidator(_fits_a_header)]
 BrokerUrl = Annotated[str, AfterValidator(_is_redis)]
+_ANY_CASE = BeforeValidator(str.lower)
 
 
 def cores() -> int:
@@ -44,8 +72,8 @@ class FromEnvironment(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
-    log_level: Literal["debug", "info", "warning", "error"] | None = None
-    log_format: Literal["json", "text"] | None = None
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], _ANY_CASE] | None = None
+    log_format: Annotated[Literal["json", "text"], _ANY_CASE] | None = None
 
     @classmethod
     def load(cls, **options: Any) -> Self:
@@ -64,6 +92,18 @@ class FromEnvironment(BaseModel):
                 message = f"{option}FOAMWRIGHT_{name.upper()}: {message}."
             raise ValueError(message) from None
 
+    @classmethod
+    def warn_of_misspellings(cls) -> None:
+        """Only of near misses, since other commands and Kubernetes use the same prefix."""
+        known = [name.upper() for name in cls.model_fields]
+        for variable in sorted(os.environ):
+            match = re.fullmatch(r"FOAMWRIGHT_(.+?)(_FILE)?", variable)
+            if not match or {match[1], match[1] + (match[2] or "")} & set(known):
+                continue
+            for meant in difflib.get_close_matches(match[1].upper(), known, n=1, cutoff=0.75):
+                fields = {"variable": variable, "resembles": f"FOAMWRIGHT_{meant}{match[2] or ''}"}
+                _log.warning("unknown setting ignored", extra=fields)
+
 
 def _from_environment(variable: str) -> str | None:
     value, file = os.environ.get(variable), os.environ.get(f"{variable}_FILE")
@@ -73,6 +113,8 @@ def _from_environment(variable: str) -> str | None:
         value = Path(file).read_text("utf-8-sig").strip()
     except OSError as error:
         raise ValueError(f"{variable}_FILE: cannot read {file}: {error.strerror}.") from error
+    except UnicodeError:
+        raise ValueError(f"{variable}_FILE: save {file} as UTF-8 text.") from None
     if not value:
         raise ValueError(f"{variable}_FILE: {file} is empty.")
     return value

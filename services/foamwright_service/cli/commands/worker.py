@@ -45,4 +45,5 @@ def command(
     except ValueError as error:
         raise RequestError(str(error)) from error
     logs.configure(settings.log_level, settings.log_format)
+    settings.warn_of_misspellings()
     raise Exit(remote.run(settings))

@@ -1,6 +1,7 @@
 """Submitting, reading, waiting for and cancelling evaluations."""
 
 import asyncio
+import contextlib
 import itertools
 import reprlib
 from typing import Annotated, Any
@@ -30,7 +31,7 @@ async def submit(
 ) -> Response:
     """Evaluates designs, and answers in their order. If one is wrong, none is queued."""
     service, asked = service_of(request), await bodies.read(request, shapes.EvaluationRequest)
-    records = await service.submit(asked, idempotency_key)
+    records = await service.submit(asked, idempotency_key and _as_written(idempotency_key))
     return bodies.reply(await _awaited(request, records, query.wait_s))
 
 
@@ -95,6 +96,13 @@ async def artefact(request: Request, id: Label, name: Label) -> Response:
         why = "It ran no case, or its files were dropped to save space; `fresh` solves it again."
     detail = f"Evaluation {id} has no artefact {reprlib.repr(name)}. {why}"
     raise Refusal(404, "unknown_artefact", detail)
+
+
+def _as_written(header: str) -> str:
+    """Headers are read as Latin-1 and URLs as UTF-8, yet a key must be the same in both."""
+    with contextlib.suppress(UnicodeError):
+        return header.encode("latin-1").decode()
+    return header
 
 
 async def _awaited(

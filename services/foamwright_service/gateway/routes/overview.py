@@ -19,6 +19,14 @@ _STEPS = 30
 _MOST_IMPROVEMENTS = 300
 
 
+class Span(shapes.Parameters):
+    span_s: float = Field(600, ge=1, le=1e9)
+
+
+class AtFidelity(shapes.Parameters):
+    fidelity: shapes.Fidelity = "standard"
+
+
 class Overview(shapes.Shape):
     states: dict[str, int]
     reasons: dict[str, int]
@@ -38,9 +46,7 @@ class Best(shapes.Shape):
 
 
 @router.get("/v1/overview", tags=["status"], **described(Overview))
-async def overview(
-    request: Request, span_s: Annotated[float, Query(ge=1, le=1e9)] = 600
-) -> Response:
+async def overview(request: Request, query: Annotated[Span, Query()]) -> Response:
     """Counts of the stored evaluations, and how many finished in the last `span_s` seconds."""
     history = service_of(request).store.history
 
@@ -49,18 +55,18 @@ async def overview(
             "states": history.states(),
             "reasons": history.reasons(),
             "problems": history.problems(),
-            "finished": history.throughput(span_s, _STEPS),
+            "finished": history.throughput(query.span_s, _STEPS),
         }
 
     return bodies.reply(await asyncio.to_thread(counted))
 
 
 @router.get("/v1/problems/{name}/best", tags=["problems"], **described(Best))
-async def best(request: Request, name: Name, fidelity: shapes.Fidelity = "standard") -> Response:
+async def best(request: Request, name: Name, query: Annotated[AtFidelity, Query()]) -> Response:
     """Each evaluation that beat all before it, among those of the problem's present version."""
     service = service_of(request)
-    problem = await asyncio.to_thread(service.intake.problem, name)
-    asked = name, fidelity, problem.describe()["sense"], problem.fingerprint
+    problem = await service.consult(service.intake.problem, name)
+    asked = name, query.fidelity, problem.describe()["sense"], problem.fingerprint
     found = await asyncio.to_thread(service.store.history.best_so_far, *asked)
     stride = math.ceil(len(found) / _MOST_IMPROVEMENTS) or 1
     kept = [each._asdict() for each in [*found[:-1:stride], *found[-1:]]]

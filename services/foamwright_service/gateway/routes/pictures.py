@@ -1,6 +1,5 @@
 """An evaluation's pictures, drawn when they are first asked for."""
 
-import asyncio
 import contextlib
 import reprlib
 from typing import Any
@@ -47,7 +46,7 @@ async def drawn(service: Service, record: Record, name: str) -> Response:
 
 async def _ask(service: Service, record: Record, name: str | None) -> Any:
     """The version that was evaluated may be gone, or too old for the drawing functions."""
-    *first, last = await asyncio.to_thread(_orders, service, record, name)
+    *first, last = await service.consult(_orders, service, record, name)
     for order in first:
         with contextlib.suppress(ProblemError):
             return await service.studio.ask(order)

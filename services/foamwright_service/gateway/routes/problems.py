@@ -1,6 +1,5 @@
 """What can be evaluated."""
 
-import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Request, Response
@@ -15,12 +14,14 @@ Name = Annotated[str, Path(examples=["pitzdaily"])]
 
 @router.get("/v1/problems", **described(shapes.Problems))
 async def problems(request: Request) -> Response:
-    return bodies.reply(await asyncio.to_thread(service_of(request).intake.descriptions))
+    service = service_of(request)
+    return bodies.reply(await service.consult(service.intake.descriptions))
 
 
 @router.get("/v1/problems/{name}", **described(shapes.Problem))
 async def problem(request: Request, name: Name) -> Response:
-    found = await asyncio.to_thread(service_of(request).intake.problem, name)
+    service = service_of(request)
+    found = await service.consult(service.intake.problem, name)
     return bodies.reply(found.describe())
 
 
@@ -29,6 +30,6 @@ async def problem(request: Request, name: Name) -> Response:
 )
 async def admissible(request: Request, name: Name) -> Response:
     """Which designs meet the known constraints. Nothing is solved or stored."""
-    asked = await bodies.read(request, shapes.AdmissibleRequest)
-    passed = await asyncio.to_thread(service_of(request).intake.admissible, name, asked.designs)
+    service, asked = service_of(request), await bodies.read(request, shapes.AdmissibleRequest)
+    passed = await service.consult(service.intake.admissible, name, asked.designs)
     return bodies.reply({"admissible": passed})

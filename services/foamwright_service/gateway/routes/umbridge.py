@@ -1,6 +1,5 @@
 """UM-Bridge 1.0: a model for each problem, from `[design]` to `[[objective, feasible]]`."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -42,7 +41,8 @@ class _Failure(Exception):
 
 @router.get("/Info")
 async def info(request: Request) -> Response:
-    names = await asyncio.to_thread(service_of(request).intake.catalogue.names)
+    service = service_of(request)
+    names = await service.consult(service.intake.catalogue.names)
     return bodies.reply({"protocolVersion": 1.0, "models": names})
 
 
@@ -63,7 +63,7 @@ async def umbridge(request: Request, operation: str) -> Response:
 
 async def _answer(request: Request, operation: str) -> dict[str, Any]:
     service, call = service_of(request), await bodies.read(request, _Call)
-    problem = await asyncio.to_thread(service.intake.problem, call.name)
+    problem = await service.consult(service.intake.problem, call.name)
     match operation:
         case "ModelInfo":
             return {"support": {"Evaluate": True, **dict.fromkeys(_DERIVATIVES, False)}}
