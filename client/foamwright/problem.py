@@ -1,5 +1,6 @@
 """A problem on a server, as a function that an optimiser can call."""
 
+import logging
 import math
 import os
 from collections.abc import Iterable, Mapping
@@ -18,6 +19,8 @@ from foamwright.variables import Design, Designs, Floats, Variable, to_array, to
 
 if TYPE_CHECKING:
     from foamwright.client import Client
+
+log = logging.getLogger("foamwright")
 
 # `sample` gives up on a region that is smaller than about one part in this many.
 _DRAWS_PER_DESIGN = 100_000
@@ -65,6 +68,8 @@ class Problem:
         self.names = tuple(variable.name for variable in self.variables)
         self.lower: Floats = np.array([variable.lower for variable in self.variables], float)
         self.upper: Floats = np.array([variable.upper for variable in self.variables], float)
+        self._alike = {self.fingerprint}  # versions that read a design as this one does
+        self._has_warned = False
 
     def __call__(self, design: Design, penalty: float | None = None) -> float:
         """The objective. If infeasible, the penalty, or the worst value: inf, or −inf where the
@@ -82,7 +87,8 @@ class Problem:
     def best(self, results: Iterable[Evaluation]) -> Evaluation | None:
         """The best feasible evaluation, if there is one."""
         feasible = (each for each in results if each.feasible)
-        return min(feasible, key=lambda each: self.sign * self._value(each, None), default=None)
+        worst = self.sign * math.inf
+        return min(feasible, key=lambda each: self.sign * self._value(each, worst), default=None)
 
     def evaluate(self, design: Design, **options: Unpack[Options]) -> Evaluation:
         """Waits for the verdict. Raises EvaluationFailed if there is none."""
@@ -118,8 +124,8 @@ class Problem:
 
     def sample(self, n: int, seed: int | np.random.Generator | None = None) -> Floats:
         """`n` uniform admissible designs, (n, d). For one seed, a larger `n` only adds rows."""
-        if n < 0:
-            raise RequestError(f"n is {n}. Give 0 or more.")
+        if not isinstance(n, int | np.integer) or n < 0:
+            raise RequestError(f"n is {n!r}. Give a whole number, 0 or more.")
         rng = np.random.default_rng(seed)
         discrete = np.array([variable.kind != "continuous" for variable in self.variables])
         kept, found, drawn = [np.empty((0, len(discrete)))], 0, 0
@@ -168,15 +174,38 @@ class Problem:
         if not 0 < (limit := request.get("timeout_s", 1)) < math.inf:
             raise RequestError(f"timeout_s is {limit}. Give a positive number of CPU seconds.")
         rows = to_rows(designs, self.variables)
-        return Results(self.client._tracker.submit(request, rows, self.names, hold))
+        queued = Results(self.client._tracker.submit(request, rows, self.names, hold))
+        if versions := {each.fingerprint for each in queued if each.fingerprint} - self._alike:
+            if self.client.problem(self.name)._meaning() != self._meaning():
+                self.client.cancel(queued)
+                raise RequestError(
+                    f"The variables or the sense of {self.name} have been edited. Get the problem "
+                    f"again, with client.problem({self.name!r})."
+                )
+            self._alike |= versions
+        return queued
+
+    def _meaning(self) -> object:
+        """What decides the place of each value in a design, and the sign of a loss."""
+        return self.sense, [(each.name, each.kind, each.options) for each in self.variables]
 
     def _value(self, result: Evaluation, penalty: float | None) -> float:
+        if result.problem != self.name:
+            raise RequestError(f"Evaluation {result.id} is of {result.problem}, not {self.name}.")
         if result.state != "done":
             Results([result]).check()
             raise RequestError(
                 f"Evaluation {result.id} is still {result.state}. Wait for it first."
             )
-        if result.objective is not None:
-            return float(result.objective)
         penalty = self.penalty if penalty is None else penalty
-        return self.sign * math.inf if penalty is None else float(penalty)
+        if result.objective is None:
+            return self.sign * math.inf if penalty is None else float(penalty)
+        is_beaten = penalty is not None and self.sign * penalty < self.sign * result.objective
+        if is_beaten and not self._has_warned:
+            self._has_warned = True
+            log.warning(
+                "%s is to %s, so the penalty %g ranks an infeasible design above a feasible one "
+                "whose objective is %g.",
+                *(self.name, self.sense, penalty, result.objective),
+            )
+        return float(result.objective)

@@ -4,6 +4,7 @@ import math
 import numbers
 import re
 import reprlib
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -11,7 +12,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from foamwright.errors import DesignError
+from foamwright.errors import DesignError, RequestError
 from foamwright.files.export import VARIABLE_PREFIX
 
 Floats = NDArray[np.float64]
@@ -50,6 +51,14 @@ class Variable:
         return DesignError(f"{self.name} is {shown}. Give {remedy}.", index, self.name)
 
 
+def spelt_number(option: str) -> float | None:
+    """The number that an option's name spells, if it spells one."""
+    try:
+        return number if math.isfinite(number := float(option)) else None
+    except ValueError:
+        return None
+
+
 def listed(names: Sequence[str]) -> str:
     return ", ".join(names) if len(names) <= 12 else f"{', '.join(names[:3])} … {names[-1]}"
 
@@ -61,11 +70,16 @@ def to_rows(designs: Designs, variables: Sequence[Variable]) -> list[Row]:
     """
     given: Any = designs
     if hasattr(given, "columns") and hasattr(given, "to_dict"):  # a pandas DataFrame
-        given = _frame_rows(given)
+        given = _frame_rows(given, variables)
+    if isinstance(given, Mapping) or not isinstance(given, Iterable):
+        raise RequestError(
+            f"The designs are {reprlib.repr(given)}. Give a list of designs, an (n, d) array or "
+            "a DataFrame."
+        )
     if isinstance(given, np.ndarray) and _is_plainly_right(given, variables):
         rows: list[Row] = given.tolist()
     else:
-        given = given.tolist() if isinstance(given, np.ndarray) else given
+        given = given.tolist() if isinstance(given, np.ndarray) and not _fields(given) else given
         rows = [_row(design, index, variables) for index, design in enumerate(given)]
     # With options such as "1", "2" and "4", an option's number would read back from a table as
     # another option's name. So those go by name.
@@ -88,7 +102,12 @@ def to_array(rows: Sequence[Row], variables: Sequence[Variable]) -> Floats:
     return table
 
 
-def _frame_rows(frame: Any) -> Any:
+def _frame_rows(frame: Any, variables: Sequence[Variable]) -> Any:
+    names, columns = {each.name for each in variables}, Counter(frame.columns)
+    if twice := [name for name, count in columns.items() if count > 1 and name in names]:
+        raise RequestError(f"The table has more than one column for {listed(twice)}. Keep one.")
+    if any(isinstance(column, tuple) and names.intersection(column) for column in columns):
+        raise RequestError("The table's columns have several levels. Keep only that of the names.")
     has_names = any(isinstance(column, str) for column in frame.columns)
     return frame.to_dict("records") if has_names else frame.to_numpy(object).tolist()
 
@@ -100,14 +119,32 @@ def _is_plainly_right(table: NDArray[Any], variables: Sequence[Variable]) -> boo
     return bool(np.all((table >= lower) & (table <= upper)))
 
 
+def _fields(record: Any) -> tuple[str, ...]:
+    """The names in a named tuple, or in a NumPy structured array or one of its rows."""
+    if isinstance(record, np.ndarray | np.void):
+        return record.dtype.names or ()
+    return getattr(record, "_fields", ())
+
+
 def _row(design: Any, index: int, variables: Sequence[Variable]) -> Row:
-    if isinstance(design, np.ndarray):
+    if getattr(design, "ndim", 1) > 1:
+        raise DesignError(
+            f"It is a table of the shape {design.shape}. Give one design, as {len(variables)} "
+            "values in a flat list, or pass a table of designs to evaluate_many.",
+            index,
+        )
+    fields = _fields(design)
+    if isinstance(design, np.ndarray | np.void):
         design = design.tolist()
+    if fields and any(each.name in fields for each in variables):
+        design = dict(zip(fields, design, strict=True))
     # A dict, or a pandas Series with names.
     if hasattr(design, "keys") and any(isinstance(key, str) for key in design.keys()):  # noqa: SIM118
         if missing := [each.name for each in variables if each.name not in design]:
             raise DesignError(f"It has no value for {listed(missing)}.", index, missing[0])
         design = [design.get(VARIABLE_PREFIX + v.name, design[v.name]) for v in variables]
+        for value, variable in zip(design, variables, strict=True):
+            _refuse_if_ambiguous(value, variable, index)
     if isinstance(design, str | bytes | set | Mapping) or not isinstance(design, Iterable):
         raise DesignError(
             f"It is {reprlib.repr(design)}, not a list of {len(variables)} values. Where several "
@@ -124,13 +161,30 @@ def _row(design: Any, index: int, variables: Sequence[Variable]) -> Row:
     ]
 
 
+def _refuse_if_ambiguous(value: Any, variable: Variable, index: int) -> None:
+    """pandas reads an option named "2" from a file as 2, which is another option's number."""
+    if variable.options and isinstance(value, numbers.Real):
+        spelt: list[Any] = [spelt_number(option) for option in variable.options]
+        if value in spelt and (number := spelt.index(value)) != value:
+            raise DesignError(
+                f"{variable.name} is {value}, which could be an option's name or its number. Give "
+                f"the name as text, {variable.options[number]!r}, or give numbers in an array.",
+                index,
+                variable.name,
+            )
+
+
 def _value(value: Any, variable: Variable, index: int) -> float | str:
-    if isinstance(value, np.generic):
+    if isinstance(value, np.generic | np.ndarray) and not value.ndim:
         value = value.item()
     if isinstance(value, str) and variable.option_number(value) is not None:
         return value
     is_number = not isinstance(value, bool) and isinstance(value, numbers.Real)
     number: Any = value if is_number else math.nan
     if not variable.lower <= number <= variable.upper:
+        # In single precision, a bound can round to just outside itself.
+        for bound in (variable.lower, variable.upper):
+            if abs(bound) < 1e38 and number == float(np.float32(bound)):
+                return bound
         raise variable.refusal(value, index)
     return number if isinstance(number, int) else float(number)

@@ -66,3 +66,21 @@ def test_optuna_completes_an_infeasible_trial_with_a_broken_constraint(client):
     assert [trial.state.name for trial in study.trials] == ["COMPLETE"] * 2
     assert [trial.constraints["infeasible"] for trial in study.trials] == [1, 0]
     assert [trial.values for trial in study.best_trials] == [[10, 6]]
+
+
+def test_scipy_ranks_a_failure_last_whatever_the_penalty(client):
+    losses = for_scipy.evolution_arguments(client.problem("quick", penalty=1))["func"]
+    assert losses(np.array([[1, 2], [0, -4.5]]).T).tolist() == [5, np.inf]
+
+
+def test_optuna_study_in_the_wrong_direction_is_refused(client):
+    objective = Objective(client.problem("mixed"))
+    with pytest.raises(foamwright.RequestError, match=r"needs \['maximize'\]"):
+        optuna.create_study().optimize(objective, n_trials=1)
+    trial = optuna.trial.FixedTrial({"length": 2, "count": 3, "material": "steel"})
+    assert objective(trial) == [10]
+
+
+def test_objectives_without_aims_are_refused(client):
+    with pytest.raises(foamwright.RequestError, match="each output with its aim"):
+        Objective(client.problem("mixed"), ["gain", "mass"])

@@ -14,6 +14,11 @@ _SIGNS = {"minimise": 1.0, "minimize": 1.0, "maximise": -1.0, "maximize": -1.0}
 
 class Aims:
     def __init__(self, problem: Problem, objectives: Mapping[str, Sense] | None) -> None:
+        if not isinstance(objectives, Mapping | None):
+            raise RequestError(
+                f"objectives is {objectives!r}. Give each output with its aim, as in "
+                '{"drag": "minimise", "lift": "maximise"}.'
+            )
         self._outputs = list(objectives or ())
         self.senses = list(objectives.values()) if objectives else [problem.sense]
         for name, sense in (objectives or {}).items():

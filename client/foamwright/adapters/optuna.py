@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from foamwright.adapters.aims import Aims, Sense
+from foamwright.errors import RequestError
 from foamwright.problem import Problem
 
 if TYPE_CHECKING:
@@ -27,6 +28,13 @@ class Objective:
         self.directions = ["minimize" if sign > 0 else "maximize" for sign in self._aims.signs]
 
     def __call__(self, trial: "Trial") -> list[float]:
+        if hasattr(trial, "study"):  # A finished trial, called again, has none.
+            directions = [each.name.lower() for each in trial.study.directions]
+            if len(directions) == len(self.directions) and directions != self.directions:
+                raise RequestError(
+                    f"The study's directions are {directions}, but {self.problem.name} needs "
+                    f"{self.directions}. Use create_study(directions=objective.directions)."
+                )
         result = self.problem.evaluate(suggest(trial, self.problem))
         trial.set_constraint("infeasible", float(not result.feasible))
         trial.set_user_attr("evaluation", result.id)

@@ -25,7 +25,8 @@ def evolution_arguments(problem: Problem) -> dict[str, Any]:
     """Arguments for `differential_evolution` that evaluate each generation in parallel.
 
     Designs that break a known constraint are never sent, and other infeasible ones lose to any
-    feasible one. Polishing is off: finite differences of a solver's output are mostly noise.
+    feasible one, whatever the problem's penalty. Polishing is off: finite differences of a
+    solver's output are mostly noise.
     """
 
     def designs(population: Floats) -> Floats:
@@ -33,7 +34,8 @@ def evolution_arguments(problem: Problem) -> dict[str, Any]:
         return np.clip(np.atleast_2d(population.T), problem.lower, problem.upper)
 
     def losses(population: Floats) -> Floats:
-        return problem.losses(problem.evaluate_many(designs(population)))
+        results = problem.evaluate_many(designs(population))
+        return problem.losses(results, penalty=problem.sign * np.inf)
 
     def violation(population: Floats) -> Floats:
         broken = (~problem.admissible(designs(population))).astype(float)
