@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foamwright_service.errors import DesignError
+from foamwright_service.errors import DesignError, ProblemError
 from foamwright_service.problems.catalogue import load_problem
 from tests.support.problems import edit, quick, write
 
@@ -73,3 +73,41 @@ def test_values_reach_the_case_in_openfoams_spelling(problem, tmp_path):
     design = problem.variables.named(problem.canonical([[0.1 + 0.2, 2.2, 2]])[0])
     fidelity.write_case(tmp_path, fidelity.values(design))
     assert (tmp_path / "file").read_text() == "kOmega 2 (0.30000000000000004 2 0) ${{ width }}"
+
+
+def numbered(folder, text, options='["0.1", "0.2"]'):
+    toml = f"""
+        variables.x = {{ lower = 0, upper = 1 }}
+        variables.nu = {{ options = {options} }}
+        {text}
+    """
+    return load_problem(write(folder, {"problem.toml": toml}))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'objective.minimise = "x * nu"',
+        'objective.minimise = "x * [1, 2][nu] + nu"',
+        'derived.twice = "2 * nu"\nobjective.minimise = "x * twice"',
+        'constraints = ["nu < 0.15"]\nobjective.minimise = "x"',
+    ],
+)
+def test_option_named_like_a_number_is_refused_in_arithmetic(tmp_path, text):
+    with pytest.raises(ProblemError, match=r"0\.1 would count as 0.*\[0\.1, 0\.2\]\[nu\]"):
+        numbered(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("options", "term", "value"),
+    [('["0.1", "0.2"]', "[0.1, 0.2][nu]", 0.2), ('["0", "1"]', "nu", 1)],
+)
+def test_option_named_like_a_number_may_stand_for_its_value(tmp_path, options, term, value):
+    problem = numbered(tmp_path, f'objective.minimise = "x * {term}"', options)
+    assert problem.fidelities["standard"].objective({"x": 1, "nu": 1}) == value
+
+
+def test_option_named_like_a_number_goes_into_a_step_by_name(tmp_path):
+    problem = numbered(tmp_path, 'steps = ["echo {{nu}}"]\nobjective.minimise = "x"')
+    standard = problem.fidelities["standard"]
+    assert standard.command(standard.recipe.steps[0], {"x": 1, "nu": 1}) == ["echo", "0.2"]

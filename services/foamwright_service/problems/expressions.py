@@ -57,6 +57,7 @@ class Expression:
     def __init__(self, text: str) -> None:
         self.text = text
         self.names: set[str] = set()
+        self.operands: set[str] = set()  # the names that stand anywhere but alone as an index
         self.is_elementwise = True
         try:
             self._term = self._compile(ast.parse(" ".join(text.split()), mode="eval").body)
@@ -67,7 +68,7 @@ class Expression:
         with np.errstate(all="ignore"):
             return self._term(values)
 
-    def _compile(self, node: ast.expr) -> _Term:
+    def _compile(self, node: ast.expr, is_index: bool = False) -> _Term:
         match node:
             case ast.Constant(value=int() | float() as number):
                 return lambda _: number
@@ -75,6 +76,8 @@ class Expression:
                 return lambda _: np.pi
             case ast.Name(id=name):
                 self.names.add(name)
+                if not is_index:
+                    self.operands.add(name)
                 return operator.itemgetter(name)
             case ast.BinOp(op=ast.BitXor()):
                 raise ValueError("write a power as **, not ^.")
@@ -96,7 +99,8 @@ class Expression:
                 return self._apply(lambda *x: np.array(x), *items)
             case ast.Subscript(array, index):
                 self.is_elementwise = False
-                return self._apply(lambda a, i: a[FUNCTIONS["int"](i)], array, index)
+                items_of, place = self._compile(array), self._compile(index, is_index=True)
+                return lambda values: items_of(values)[FUNCTIONS["int"](place(values))]
             case ast.Call(ast.Name(id=name), arguments, []) if name in FUNCTIONS:
                 # NumPy would take one more as the array to overwrite.
                 if (count := getattr(FUNCTIONS[name], "nin", len(arguments))) != len(arguments):

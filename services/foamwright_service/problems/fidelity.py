@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from foamwright.variables import spelt_number
 from foamwright_service.errors import ProblemError
 from foamwright_service.problems import unread
 from foamwright_service.problems.expressions import Expression
@@ -165,7 +166,7 @@ class Fidelity:
 
     def _check_steps(self) -> None:
         for field in (name for step in self.recipe.steps for name in FIELD.findall(step.run)):
-            self._expression(field, ["steps"])
+            self._parsed(field, ["steps"])
         solves = sum(step.role == "solve" for step in self.recipe.steps)
         if solves > 1 or (not solves and any(o.function for o in self.recipe.outputs.values())):
             raise self._toml.error(
@@ -181,6 +182,20 @@ class Fidelity:
             self._known.append(name)
 
     def _expression(self, text: str, key: Key) -> Expression:
+        expression = self._parsed(text, key)
+        for name in sorted(expression.operands & self._toml.spec.variables.keys()):
+            options = self._toml.spec.variables[name].options
+            for number, option in enumerate(options):
+                if spelt_number(option) not in (None, number):
+                    values = ", ".join("…" if spelt_number(o) is None else o for o in options)
+                    raise self._toml.error(
+                        key,
+                        f"{name} is its option's number here, so {option} would count as "
+                        f"{number}. For the option's value, write [{values}][{name}].",
+                    )
+        return expression
+
+    def _parsed(self, text: str, key: Key) -> Expression:
         try:
             expression = Expression(text)
         except ValueError as error:
