@@ -1,6 +1,7 @@
 """The ask/tell contract that every method keeps."""
 
 import math
+import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
@@ -20,13 +21,18 @@ class Proposal:
 
     `x` lies in the box; `space.snap(x)` is the design that it stands for. `fidelity` is None for
     the run's own, or a key of `space.cheaper`, and then `cost` is its share of one evaluation.
-    `notes` is JSON that is stored with the evaluation.
+    `notes` is JSON that is stored with the evaluation. `x` is a read-only copy, since the method
+    learns from it after `tell`.
     """
 
     x: Floats
     fidelity: str | None = None
     cost: float = 1.0
     notes: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "x", np.array(self.x, float))
+        self.x.flags.writeable = False
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,18 @@ class Answer:
     @classmethod
     def infeasible(cls, reason: str, cost: float = 1.0) -> Self:
         return cls(math.inf, False, reason, cost)
+
+
+def one_value(value: Any) -> float:
+    """An objective as a float, also from an array of one. None is NaN."""
+    try:
+        number = value.item() if hasattr(value, "item") else value
+        return math.nan if number is None else float(number)
+    except (TypeError, ValueError):
+        raise SettingError(
+            f"The objective is {reprlib.repr(value)}. Give one number, or None if the design is "
+            "infeasible."
+        ) from None
 
 
 class Optimiser(ABC):
@@ -75,8 +93,8 @@ class Optimiser(ABC):
     def __init__(self, space: Space, budget: float, seed: int = 0) -> None:
         if not 1 <= budget < math.inf:
             raise SettingError(f"The budget is {budget}. Give 1 or more evaluations.")
-        if seed < 0:
-            raise SettingError(f"The seed is {seed}. Give a whole number, 0 or more.")
+        if not isinstance(seed, int | np.integer) or seed < 0:
+            raise SettingError(f"The seed is {seed!r}. Give a whole number, 0 or more.")
         self.space, self.budget, self.seed = space, budget, seed
         self.rng = np.random.default_rng(seed)
         self.spent = 0.0
@@ -91,11 +109,16 @@ class Optimiser(ABC):
         return round(self.budget - self.spent - sum(each.cost for each in self.pending), 9)
 
     def ask(self, n: int = 1) -> list[Proposal]:
-        if n < 1:
-            raise SettingError(f"n is {n}. Ask for 1 or more proposals.")
-        left, proposals = self.remaining, []
+        if not isinstance(n, int | np.integer) or n < 1:
+            raise SettingError(f"n is {n!r}. Ask for 1 or more proposals, as a whole number.")
+        n, left, proposals = int(n), self.remaining, []
         if left >= min([1.0, *self.space.cheaper.values()]):
             for proposal in self._ask(min(n, max(1, int(left)))):
+                if not isinstance(proposal, Proposal) or proposal.x.shape != self.space.lower.shape:
+                    raise OptimiserError(
+                        f"{type(self).__name__}._ask gave {reprlib.repr(proposal)}. Give a list of "
+                        f"Proposal(x), each x of the shape {self.space.lower.shape}."
+                    )
                 if proposal.cost <= left + 1e-9:
                     left -= proposal.cost
                     self.pending[proposal] = self._asked
@@ -106,10 +129,17 @@ class Optimiser(ABC):
 
     def tell(self, proposal: Proposal, answer: Answer | float | None) -> None:
         """Give an `Answer`, or just the value; None, NaN and infinities mean infeasible."""
-        if proposal not in self.pending:
-            raise OptimiserError("This proposal is not pending. Tell each one from `ask` once.")
+        if not isinstance(proposal, Proposal) or proposal not in self.pending:
+            raise OptimiserError(
+                "This proposal is not pending. Tell each one from `ask` once, on its own: the very "
+                "object, not a copy or its x."
+            )
         if not isinstance(answer, Answer):
-            answer = Answer(math.nan if answer is None else float(answer), cost=proposal.cost)
+            answer = Answer(one_value(answer), cost=proposal.cost)
+        # NumPy's numbers would not go into the JSON of `save`.
+        answer = Answer(
+            one_value(answer.value), bool(answer.feasible), answer.reason, float(answer.cost)
+        )
         if not math.isfinite(answer.value):
             answer = Answer.infeasible(
                 "diverged" if answer.feasible else answer.reason, answer.cost

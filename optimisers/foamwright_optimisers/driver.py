@@ -11,7 +11,7 @@ from foamwright_optimisers import run_file
 from foamwright_optimisers.contract import Optimiser
 from foamwright_optimisers.errors import SettingError
 from foamwright_optimisers.loop import Loop
-from foamwright_optimisers.registry import check_options, create
+from foamwright_optimisers.registry import check_options, create, label_of
 from foamwright_optimisers.runs import Run, Settings
 from foamwright_optimisers.space import Space
 from foamwright_optimisers.targets import Evaluation, Target
@@ -36,10 +36,13 @@ def drive(
     the run, which then grows; `on_evaluation` each new evaluation as the service's JSON; and
     `on_progress` the budget spent so far.
     """
+    # The settings do not tell of an optimiser of the caller's own, so its label must.
+    may_relabel = optimiser is None and label is not None
     if optimiser is None:
         optimiser = method_for(target, settings)
     else:
-        space_for(target, settings)  # It checks the fidelity.
+        _check_own(optimiser, space_for(target, settings), settings)
+    label = label or settings.label_for(label_of(optimiser))
     if is_screened := settings.feasibility != "none":
         # scikit-learn is slow to import, and must be loaded before its threads can be limited.
         from foamwright_optimisers.feasibility import prepare, wrap
@@ -49,8 +52,13 @@ def drive(
     with opened as file, threadpool_limits(1):
         run = stored_run(target, settings, file.path) if file else None
         if run is None:
-            run = Run(problem=target.description, settings=settings, label=label or settings.label)
+            run = Run(problem=target.description, settings=settings, label=label)
             run.prepared = prepare(target, settings) if is_screened else None
+        elif run.label != label and not may_relabel:
+            raise SettingError(
+                f"{path} holds a run of {run.label}, not of {label}. Choose another place for the "
+                f"results, or, if it is the same method, give label={run.label!r}."
+            )
         elif run.finished:
             return run
         if is_screened:
@@ -61,6 +69,28 @@ def drive(
             on_progress(optimiser.spent)
         loop.finish(on_confirming)
     return run
+
+
+def _check_own(optimiser: Optimiser, space: Space, settings: Settings) -> None:
+    if not isinstance(optimiser, Optimiser):
+        raise SettingError(f"optimiser is {optimiser!r}. Give an instance of an Optimiser.")
+    if optimiser.spent or optimiser.pending:
+        raise SettingError("This optimiser has been used. Give each run a new one.")
+    if optimiser.budget != settings.budget:
+        raise SettingError(
+            f"The optimiser's budget is {optimiser.budget:g}, but that of the settings is "
+            f"{settings.budget:g}. Give both the same."
+        )
+    own = optimiser.space
+    if (
+        own.discrete.tolist() != space.discrete.tolist()
+        or (own.lower < space.lower).any()
+        or (own.upper > space.upper).any()
+    ):
+        raise SettingError(
+            "The optimiser's space has other variables, other kinds or wider bounds than the "
+            "problem's. Build it with Space.from_description(target.description)."
+        )
 
 
 def method_for(target: Target, settings: Settings) -> Optimiser:

@@ -47,6 +47,14 @@ def canonical_name(name: str) -> str:
     raise SettingError(f"There is no method {name!r}. {guess}Choose from {', '.join(METHODS)}.")
 
 
+def label_of(optimiser: Optimiser) -> str:
+    """Its name in tables: a registered method's label, or else the name of its class."""
+    kind = type(optimiser)
+    labels = {where.partition(":")[2]: label for label, where in METHODS.values()}
+    is_ours = kind.__module__.startswith(f"{__package__}.")
+    return labels.get(kind.__name__, kind.__name__) if is_ours else kind.__name__
+
+
 def method_class(name: str) -> type[Optimiser]:
     found: type[Optimiser] = pkgutil.resolve_name(
         f"{__package__}.{METHODS[canonical_name(name)][1]}"

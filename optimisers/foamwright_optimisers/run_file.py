@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 from foamwright_optimisers.errors import OptimiserError, SettingError
 from foamwright_optimisers.locks import lock
 from foamwright_optimisers.runs import Record, Run, Settings
@@ -84,8 +86,15 @@ class Writer:
         return aside
 
     def _write(self, row: dict[str, Any]) -> None:
-        self._file.write(json.dumps(row, separators=(",", ":")).encode() + b"\n")
+        self._file.write(json.dumps(row, separators=(",", ":"), default=_listed).encode() + b"\n")
         self._file.flush()
+
+
+def _listed(value: object) -> Any:
+    """NumPy's numbers and arrays, which a method may put in its notes and measures."""
+    if not isinstance(value, np.generic | np.ndarray):
+        raise OptimiserError(f"A run file cannot hold {value!r}. Give notes and measures as JSON.")
+    return value.tolist()
 
 
 @contextlib.contextmanager

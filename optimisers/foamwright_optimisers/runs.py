@@ -63,8 +63,10 @@ class Settings:
 
     @property
     def label(self) -> str:
-        label = METHODS[self.method][0]
-        return label if self.feasibility == "none" else f"{label} {self.feasibility}"
+        return self.label_for(METHODS[self.method][0])
+
+    def label_for(self, method: str) -> str:
+        return method if self.feasibility == "none" else f"{method} {self.feasibility}"
 
 
 def _plain(value: Any) -> Any:

@@ -88,7 +88,14 @@ class Space:
         cost a round trip to the service, so ask about many points at once."""
         if self.constraint is None or not len(xs):
             return np.ones(len(xs), bool)
-        return np.asarray(self.constraint(self.snap(xs)), bool)
+        met = np.asarray(self.constraint(self.snap(xs)))
+        # A g(x) that is meant to be at most 0 would otherwise count as true almost everywhere.
+        if met.shape != (len(xs),) or not (met.dtype == bool or np.isin(met, (0, 1)).all()):
+            raise SettingError(
+                f"For designs of the shape {np.shape(xs)}, the constraint gave {met.dtype} of the "
+                f"shape {met.shape}. Give True or False for each row, as `xs[:, 0] <= 1` does."
+            )
+        return met.astype(bool)
 
     def uniform(self, rng: np.random.Generator, n: int) -> Floats:
         """n uniform points of the box, admissible or not; every discrete value is as likely."""

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from foamwright_optimisers.contract import one_value
 from foamwright_optimisers.errors import SettingError
 from foamwright_optimisers.space import Bools, Floats, Space
 
@@ -61,8 +62,8 @@ class FunctionTarget:
 
     def _evaluate(self, design: Floats, fidelity: str) -> Evaluation:
         started = time.thread_time()
-        value = self._function(np.array(design))
-        objective = float(value) if value is not None and math.isfinite(value) else None
+        value = one_value(self._function(np.array(design)))
+        objective = value if math.isfinite(value) else None
         return {
             "id": None,
             "problem": self.description["name"],

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas
 import pytest
 from sklearn.dummy import DummyClassifier
 
@@ -144,3 +145,12 @@ def test_wrong_designs_and_verdicts_are_refused():
         screen.tell([0, 100, 0], "diverged")
     with pytest.raises(SettingError, match="3 designs but 2 verdicts"):
         OfflineScreen(SPACE, designs(3), [True, False])
+
+
+def test_fault_in_a_dataframe_of_results_is_no_label():
+    xs = designs(40)
+    verdicts = pandas.Series([*[None] * 20, *holds(xs[20:])], dtype="boolean")
+    screens = OfflineScreen(SPACE, xs, verdicts), OfflineScreen(SPACE, xs[20:], holds(xs[20:]))
+    first, second = (screen.select(designs(200, seed=1)).tolist() for screen in screens)
+    assert first == second
+    assert not all(first)

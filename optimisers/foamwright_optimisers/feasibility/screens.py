@@ -175,6 +175,8 @@ def count(name: str, value: Any) -> int:
 
 
 def _label(feasible: Any) -> bool | None:
+    if type(feasible).__name__ == "NAType":  # a fault, in the DataFrame of results
+        return None
     if feasible is not None and feasible not in (True, False):
         raise SettingError(f"A verdict is {feasible!r}. Give True, False, or None for a fault.")
     return None if feasible is None else bool(feasible)

@@ -9,6 +9,8 @@ from typing import TypeVar
 import numpy as np
 
 from foamwright_optimisers.contract import Answer, Optimiser, Proposal
+from foamwright_optimisers.errors import OptimiserError
+from foamwright_optimisers.registry import label_of
 from foamwright_optimisers.space import Bools, Floats, Space, latin_hypercube
 from foamwright_optimisers.toolkit.archive import Archive
 
@@ -52,6 +54,14 @@ class Search(Optimiser):
         self._handed_out = 0
         self._answers: dict[Proposal, Answer] = {}
 
+    def __getstate__(self) -> object:
+        if self._steps is not None:
+            raise OptimiserError(
+                f"{label_of(self)} cannot be pickled or copied once it has begun. Keep the JSON "
+                "from `save()`, and give it to `restore` of a new optimiser."
+            )
+        return super().__getstate__()
+
     @abstractmethod
     def start(self) -> Steps[None]:
         """Evaluate the initial sample."""
@@ -64,7 +74,7 @@ class Search(Optimiser):
         """Evaluate and archive n points: a Latin hypercube unless `design` is given."""
         if n >= self.budget:
             _warn_once(
-                f"{type(self).__name__} begins with {n} random designs, so with a budget of "
+                f"{label_of(self)} begins with {n} random designs, so with a budget of "
                 f"{self.budget:g} it is only a random search."
             )
         xs = latin_hypercube(self.rng, n, *self.box) if design is None else design
