@@ -8,6 +8,7 @@ from foamwright_optimisers import FunctionTarget, Record, Run, Settings, Space, 
 from foamwright_optimisers.feasibility import Verdict, explain
 from foamwright_optimisers.feasibility.report import failure_section, failure_text, sections
 from foamwright_optimisers.report.blocks import Plot, Table
+from foamwright_optimisers.report.comparison import Comparison
 from foamwright_optimisers.report.page import page
 
 PROBLEM = {
@@ -112,3 +113,15 @@ def test_report_of_screened_runs_has_precision_training_and_the_tree():
 def test_report_says_nothing_where_nothing_failed():
     run = drive(FunctionTarget("f", sum, Space([0], [1])), Settings(method="random", budget=5))
     assert sections([run], []) == []
+
+
+def test_targets_table_has_no_test_where_nothing_is_screened():
+    table = sections([made_up("none", 0, 4, "minimise")], [3])[0].blocks[0]
+    assert table.header == ["Method", "Target", "Reached", "Mean", "Std"]
+    assert table.rows == [["saPSO", 3, 1, 4, None]]
+
+
+def test_one_solver_run_is_singular():
+    comparison = Comparison([made_up("none", 0, 1, "minimise")])
+    assert comparison.summary(1).caption.startswith("Best value after 1 solver run,")
+    assert comparison.spending(1000) == "1,000 solver runs"

@@ -52,11 +52,15 @@ def reaching(comparison: Comparison, targets: Sequence[float], *, seconds: bool)
     unit = (
         "CPU seconds, the solver's and the method's," if seconds else comparison.unit.capitalize()
     )
+    header = ["Method", "Target", "Reached", "Mean", "Std", "p", "Screening"]
+    note = " In the test, a run that never does ranks last."
+    if all(run.settings.feasibility == "none" for run in comparison.runs):
+        header, rows, note = header[:-2], [row[:-2] for row in rows], ""
     return Table(
         "seconds-to-target" if seconds else "runs-to-target",
         f"{unit} until a target is reached, over those of the {len(comparison.seeds)} seeds that "
-        "reach it. In the test, a run that never does ranks last.",
-        ["Method", "Target", "Reached", "Mean", "Std", "p", "Screening"],
+        f"reach it.{note}",
+        header,
         rows,
         keys=2,
     )

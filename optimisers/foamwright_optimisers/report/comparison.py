@@ -27,6 +27,9 @@ class Comparison:
         self.problem, self.settings, self.sign = runs[0].problem, runs[0].settings, runs[0].sign
         self.unit = "solver runs" if self.settings.count == "runs" else "calls"
 
+    def spending(self, budget: float) -> str:
+        return f"{budget:,} {self.unit.removesuffix('s') if budget == 1 else self.unit}"
+
     @property
     def winner(self) -> Run:
         """The run with the best design."""
@@ -46,13 +49,13 @@ class Comparison:
             f"{self.labels[index]} (median {np.median(values[:, index]):.4g})"
             for index in np.flatnonzero(mean_ranks == mean_ranks.min())
         )
-        return f"Best ranked after {budget:,} {self.unit}: {leaders}."
+        return f"Best ranked after {self.spending(budget)}: {leaders}."
 
     def summary(self, budget: int) -> Table:
         values = self.best_at(budget)
         mean_ranks = friedman(self.sign * values)[0].tolist()
         seeds = "one seed" if len(self.seeds) == 1 else f"{len(self.seeds)} seeds"
-        caption = f"Best value after {budget:,} {self.unit}, over {seeds}."
+        caption = f"Best value after {self.spending(budget)}, over {seeds}."
         if np.isinf(values).any():
             caption += " A run that has found nothing feasible counts as infinitely bad."
         return Table(

@@ -45,7 +45,7 @@ def boxes(comparison: Comparison, budget: int) -> Plot:
         for label, column in zip(comparison.labels, columns, strict=True)
     ]
     axes.set_xticks(range(1, len(labels) + 1), labels, rotation=30, ha="right")
-    caption = f"Best values after {budget:,} {comparison.unit}; a dot is a run."
+    caption = f"Best values after {comparison.spending(budget)}; a dot is a run."
     if np.isinf(values).any():
         caption += " Only runs with a feasible design are drawn; brackets tell how many those are."
     return Plot(caption, figure)

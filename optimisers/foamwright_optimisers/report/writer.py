@@ -51,7 +51,7 @@ def _sections(comparison: Comparison, study: Study, client: "Client | None") -> 
     sections = [Section("Overview", opening)]
     for budget in study.checkpoints:
         blocks = comparison.summary(budget), plots.boxes(comparison, budget)
-        title = f"After {budget:,} {comparison.unit}"
+        title = f"After {comparison.spending(budget)}"
         sections.append(Section(title, [*blocks, *comparison.tests(budget)]))
     verdict, *design = comparison.best_design()
     pictures = pictures_of(comparison.winner.best, study.results / "pictures", client)
