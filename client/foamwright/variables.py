@@ -51,7 +51,7 @@ class Variable:
         return DesignError(f"{self.name} is {shown}. Give {remedy}.", index, self.name)
 
 
-def spelt_number(option: str) -> float | None:
+def _spelt_number(option: str) -> float | None:
     """The number that an option's name spells, if it spells one."""
     try:
         return number if math.isfinite(number := float(option)) else None
@@ -164,7 +164,7 @@ def _row(design: Any, index: int, variables: Sequence[Variable]) -> Row:
 def _refuse_if_ambiguous(value: Any, variable: Variable, index: int) -> None:
     """pandas reads an option named "2" from a file as 2, which is another option's number."""
     if variable.options and isinstance(value, numbers.Real):
-        spelt: list[Any] = [spelt_number(option) for option in variable.options]
+        spelt: list[Any] = [_spelt_number(option) for option in variable.options]
         if value in spelt and (number := spelt.index(value)) != value:
             raise DesignError(
                 f"{variable.name} is {value}, which could be an option's name or its number. Give "

@@ -8,10 +8,9 @@ from pathlib import Path
 
 from foamwright_service.errors import ProblemError
 from foamwright_service.problems import dictionary
-from foamwright_service.problems.spec import PREPARATIONS, Step
+from foamwright_service.problems.spec import NUMBER, PREPARATIONS, Step
 
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_UNIFORM_VECTOR = re.compile(rf"uniform \( ?({_NUMBER}) ({_NUMBER}) ({_NUMBER}) ?\)")
+_UNIFORM_VECTOR = re.compile(rf"uniform \( ?({NUMBER}) ({NUMBER}) ({NUMBER}) ?\)")
 _COLUMNS = {"forceCoeffs": ["Cd", "Cl"], "forces": ["total_x", "total_y"]}
 _AVERAGE = '''"+functions/average" = """{{
     type volFieldValue; libs (fieldFunctionObjects); log false; writeFields false;
@@ -98,7 +97,7 @@ def _variable(case: Path) -> tuple[str, str, str, str, str]:
     file = "constant/transportProperties"
     for path in ("nu", "DT", "water/nu"):
         given = dictionary.lookup(_text(case, file), path) or ""
-        if (number := re.search(rf"(?<![\w.]){_NUMBER}$", given)) and float(number[0]) > 0:
+        if (number := re.search(rf"(?<![\w.]){NUMBER}$", given)) and float(number[0]) > 0:
             key = path.replace("/", "_")
             return _around(key, float(number[0]), "m²/s"), "", file, path, f"{{{{{key}}}}}"
     placeholder = "x = { lower = 0, upper = 1 }  # put {{x}} where it belongs"

@@ -1,5 +1,6 @@
 """One fidelity of a problem: its case for a design, and its outputs from the solver's readings."""
 
+import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from foamwright.variables import spelt_number
 from foamwright_service.errors import ProblemError
 from foamwright_service.problems import unread
 from foamwright_service.problems.expressions import Expression
 from foamwright_service.problems.hooks import Hooks
-from foamwright_service.problems.spec import Step
+from foamwright_service.problems.spec import NUMBER, Step
 from foamwright_service.problems.template import FIELD, CaseTemplate, fill
 from foamwright_service.problems.toml_file import AT_THE_TOP, FILE_NAME, Key, TomlFile, suggestion
 
@@ -185,13 +185,13 @@ class Fidelity:
         expression = self._parsed(text, key)
         for name in sorted(expression.operands & self._toml.spec.variables.keys()):
             options = self._toml.spec.variables[name].options
-            for number, option in enumerate(options):
-                if spelt_number(option) not in (None, number):
-                    values = ", ".join("…" if spelt_number(o) is None else o for o in options)
+            spelt = [option if re.fullmatch(NUMBER, option) else "…" for option in options]
+            for number, option in enumerate(spelt):
+                if option != "…" and float(option) != number:
                     raise self._toml.error(
                         key,
                         f"{name} is its option's number here, so {option} would count as "
-                        f"{number}. For the option's value, write [{values}][{name}].",
+                        f"{number}. For the option's value, write [{', '.join(spelt)}][{name}].",
                     )
         return expression
 

@@ -19,6 +19,7 @@ MESHERS = frozenset(
     "blockMesh snappyHexMesh checkMesh extrudeMesh surfaceFeatureExtract createPatch "
     "refineMesh mirrorMesh subsetMesh cartesianMesh cartesian2DMesh gmsh".split()
 )
+NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 # Steps that a dictionary in `system` calls for, in the order in which they usually run.
 PREPARATIONS = {
     "blockMeshDict": "blockMesh",

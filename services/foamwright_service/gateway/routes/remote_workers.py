@@ -1,6 +1,5 @@
 """The gateway's side of `worker/link.py`. These need the workers' token, and are not public API."""
 
-import asyncio
 import functools
 from collections.abc import AsyncIterator
 from typing import Annotated
@@ -43,11 +42,12 @@ async def leave(request: Request, worker: Word) -> Response:
 
 @router.get("/problems/{fingerprint}")
 async def files(request: Request, fingerprint: Word) -> Response:
-    folder = await asyncio.to_thread(service_of(request).intake.snapshot, fingerprint)
+    service = service_of(request)
+    folder = await service.consult(service.intake.snapshot, fingerprint)
     if not folder:
         detail = "This version of the problem is gone from the gateway. Submit the design again."
         raise Refusal(404, "unknown_problem", detail)
-    return Response(await asyncio.to_thread(snapshot.pack, folder), media_type="application/zstd")
+    return Response(await service.consult(snapshot.pack, folder), media_type="application/zstd")
 
 
 @router.put(_ATTEMPT)
