@@ -105,6 +105,17 @@ def test_a_german_locale_and_a_small_artefact_budget_change_no_answer(tmp_path):
         assert "dropped to save space" in dropped.json()["detail"]
 
 
+def test_a_server_that_names_no_artefact_budget_keeps_that_of_its_data_folder(tmp_path):
+    folder, data = problems.sleeper(tmp_path), tmp_path / "data"
+    for label, (settings, is_kept) in enumerate(
+        [({"artefact_budget_mb": 0}, False), ({}, False), ({"artefact_budget_mb": 1}, True)]
+    ):
+        with servers.embedded(tmp_path / str(label), [folder], data_dir=data, **settings) as site:
+            [found] = site.gateway.evaluate("sleeper", [[0, label]])
+            log = site.gateway.http.get(f"/v1/evaluations/{found['id']}/artefacts/log")
+            assert log.is_success == is_kept
+
+
 def test_a_missing_openfoam_fails_at_once_with_the_remedy(shared, gateway):
     problems.edit(problems.sleeper(shared.shelf, "older") / "problem.toml", '"none"', '"v1912"')
     [found] = gateway.evaluate("older", [[0, 1]])

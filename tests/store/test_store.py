@@ -147,7 +147,8 @@ def test_the_budget_drops_the_oldest_artefacts_and_no_answer(store, tmp_path):
     for _ in ids:
         (draft := store.archives.draft(100)).write_bytes(b"x" * 100)
         solve_next(store, draft)
-    store.archives.trim(250)
+    store.archives.set_budget(250)
+    store.archives.trim()
     records = store.evaluations.get(ids)
     assert [record["objective"] for record in records] == [0, 1, 2, 3, 4]
     assert [record["artefacts"] for record in records] == [[]] * 3 + [["log"]] * 2

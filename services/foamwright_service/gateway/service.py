@@ -44,6 +44,8 @@ class Service:
     def __init__(self, settings: Settings, private: bool = False) -> None:
         self.settings, self.intake = settings, Intake(settings.problems)
         self.store = Store(settings.data_dir, settings.database)
+        if settings.artefact_budget_mb is not None:
+            self.store.archives.set_budget(settings.artefact_budget_mb * 1e6)
         self.pool = os.urandom(8).hex() if private else ""
         self.waiters, self.studio = Waiters(), Studio()
         self.dispatchers: list[Dispatcher] = []

@@ -54,7 +54,7 @@ class Settings(FromEnvironment):
     max_body_mb: float = Field(32, gt=0)
     max_queue: int = Field(200_000, ge=1)
     max_attempts: int = Field(3, ge=1)
-    artefact_budget_mb: float = Field(5_000, ge=0)
+    artefact_budget_mb: float | None = Field(None, ge=0)
     lease_s: float = Field(10, ge=1)
 
     @property

@@ -42,7 +42,7 @@ class Upkeep:
             with contextlib.suppress(StoreUnavailable):
                 if self._local:
                     await self._local.leave()
-                await service.write(self._trim)
+                await service.write(service.store.archives.trim)
             service.close()
 
     async def _keep_sweeping(self) -> None:
@@ -51,7 +51,7 @@ class Upkeep:
             await asyncio.sleep(self._settings.lease_s / RENEWALS_PER_LEASE)
             try:
                 await self._sweep()
-                await service.write(self._trim)
+                await service.write(service.store.archives.trim)
                 await asyncio.to_thread(service.store.database.flush)
                 trouble = ""
             except Exception as error:
@@ -77,9 +77,6 @@ class Upkeep:
                 _log.warning("lease expired", extra={"solve": solve, "evaluations": failed[:20]})
                 service.waiters.finished(failed)
         await service.look_at_workers()
-
-    def _trim(self) -> None:
-        self._service.store.archives.trim(self._settings.artefact_budget_mb * 1e6)
 
 
 async def _keep_dispatching(dispatcher: Dispatcher) -> None:

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from foamwright_service.store.database import Database
 from foamwright_service.store.tables import evaluations, solves
 
+_FIRST_BUDGET_BYTES = 5e9
 _LEFT_FOR_THE_DATABASE = 200_000_000
 _ABANDONED_AFTER_S = 3600
 _KEPT = solves.c.archive_bytes.is_not(None)
@@ -25,6 +26,19 @@ class Archives:
             with contextlib.suppress(FileNotFoundError):
                 if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_S:
                     draft.unlink()
+
+    @property
+    def budget_bytes(self) -> float:
+        """It is kept in the folder, or a passing command would trim a larger server's archives."""
+        try:
+            return float((self._folder / "budget").read_text())
+        except FileNotFoundError:
+            return _FIRST_BUDGET_BYTES
+
+    def set_budget(self, size: float) -> None:
+        if size != self.budget_bytes:
+            (draft := self._incoming / os.urandom(16).hex()).write_text(repr(size))
+            draft.replace(self._folder / "budget")
 
     def draft(self, size: int) -> Path | None:
         """Where to write an archive as it arrives, or None if the disk has no room for it."""
@@ -51,11 +65,11 @@ class Archives:
             query = sa.select(sa.func.sum(solves.c.archive_bytes)).where(_KEPT)
             return int(connection.scalar(query) or 0)
 
-    def trim(self, budget_bytes: float) -> None:
+    def trim(self) -> None:
         """Drops the oldest until the rest fit the budget, and leave room on the disk."""
         total = self.total_bytes()
         short = 2 * _LEFT_FOR_THE_DATABASE - shutil.disk_usage(self._folder).free
-        excess = min(total, max(total - budget_bytes, short))
+        excess = min(total, max(total - self.budget_bytes, short))
         oldest = sa.select(*solves.c["id", "archive", "archive_bytes"]).where(_KEPT).order_by("id")
         while excess > 0:
             with self._database.writing() as connection:
