@@ -1,3 +1,4 @@
+import contextlib
 import functools
 
 import pytest
@@ -14,5 +15,12 @@ def pitzdaily():
 @pytest.fixture(scope="session")
 def solved(pitzdaily):
     """Solves each design once for all the tests."""
-    once = functools.cache(lambda design, fidelity: run_attempt(pitzdaily, design, fidelity))
-    return lambda design, fidelity="standard": once(tuple(design), fidelity)
+    with contextlib.ExitStack() as archives:
+
+        @functools.cache
+        def once(design, fidelity):
+            outcome = run_attempt(pitzdaily, design, fidelity)
+            archives.enter_context(outcome.archive)
+            return outcome
+
+        yield lambda design, fidelity="standard": once(tuple(design), fidelity)
