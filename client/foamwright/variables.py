@@ -1,5 +1,6 @@
 """A problem's variables, and designs in the forms that callers have them."""
 
+import functools
 import math
 import numbers
 import re
@@ -38,6 +39,11 @@ class Variable:
         known = {name: record[name] for name in cls.__dataclass_fields__ if name in record}
         return cls(**{**known, "options": tuple(record.get("options") or ())})
 
+    @functools.cached_property
+    def _spelt_numbers(self) -> tuple[float | None, ...]:
+        """For each option, the number that its name spells, if it spells one."""
+        return tuple(map(_spelt_number, self.options))
+
     def option_number(self, text: str) -> int | None:
         folded = text.strip().casefold()
         return next((n for n, each in enumerate(self.options) if each.casefold() == folded), None)
@@ -52,7 +58,6 @@ class Variable:
 
 
 def _spelt_number(option: str) -> float | None:
-    """The number that an option's name spells, if it spells one."""
     try:
         return number if math.isfinite(number := float(option)) else None
     except ValueError:
@@ -163,15 +168,15 @@ def _row(design: Any, index: int, variables: Sequence[Variable]) -> Row:
 
 def _refuse_if_ambiguous(value: Any, variable: Variable, index: int) -> None:
     """pandas reads an option named "2" from a file as 2, which is another option's number."""
-    if variable.options and isinstance(value, numbers.Real):
-        spelt: list[Any] = [_spelt_number(option) for option in variable.options]
-        if value in spelt and (number := spelt.index(value)) != value:
-            raise DesignError(
-                f"{variable.name} is {value}, which could be an option's name or its number. Give "
-                f"the name as text, {variable.options[number]!r}, or give numbers in an array.",
-                index,
-                variable.name,
-            )
+    spelt: tuple[Any, ...] = variable._spelt_numbers
+    is_spelt = spelt and isinstance(value, numbers.Real) and value in spelt
+    if is_spelt and (number := spelt.index(value)) != value:
+        raise DesignError(
+            f"{variable.name} is {value}, which could be an option's name or its number. Give "
+            f"the name as text, {variable.options[number]!r}, or give numbers in an array.",
+            index,
+            variable.name,
+        )
 
 
 def _value(value: Any, variable: Variable, index: int) -> float | str:
