@@ -134,12 +134,13 @@ class Optimiser(ABC):
                 "This proposal is not pending. Tell each one from `ask` once, on its own: the very "
                 "object, not a copy or its x."
             )
-        if not isinstance(answer, Answer):
-            answer = Answer(one_value(answer), cost=proposal.cost)
-        # NumPy's numbers would not go into the JSON of `save`.
-        answer = Answer(
-            one_value(answer.value), bool(answer.feasible), answer.reason, float(answer.cost)
-        )
+        # Python's own numbers, since NumPy's would not go into the JSON of `save`.
+        if isinstance(answer, Answer):
+            answer = Answer(
+                one_value(answer.value), bool(answer.feasible), answer.reason, float(answer.cost)
+            )
+        else:
+            answer = Answer(one_value(answer), cost=float(proposal.cost))
         if not math.isfinite(answer.value):
             answer = Answer.infeasible(
                 "diverged" if answer.feasible else answer.reason, answer.cost
