@@ -21,8 +21,7 @@ async def archive_from(
     draft, file, arrived = None, None, 0
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError):
-            fits = 0 < size <= service.store.archives.budget_bytes
-            if fits and (draft := service.store.archives.draft(size)):
+            if size > 0 and (draft := service.store.archives.draft(size)):
                 stack.callback(draft.unlink, missing_ok=True)
                 file = stack.enter_context(draft.open("wb", buffering=0))
         async for chunk in chunks:

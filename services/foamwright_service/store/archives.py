@@ -27,8 +27,7 @@ class Archives:
                 if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_S:
                     draft.unlink()
 
-    @property
-    def budget_bytes(self) -> float:
+    def _budget_bytes(self) -> float:
         """It is kept in the folder, or a passing command would trim a larger server's archives."""
         try:
             return float((self._folder / "budget").read_text())
@@ -36,12 +35,14 @@ class Archives:
             return _FIRST_BUDGET_BYTES
 
     def set_budget(self, size: float) -> None:
-        if size != self.budget_bytes:
+        if size != self._budget_bytes():
             (draft := self._incoming / os.urandom(16).hex()).write_text(repr(size))
             draft.replace(self._folder / "budget")
 
     def draft(self, size: int) -> Path | None:
-        """Where to write an archive as it arrives, or None if the disk has no room for it."""
+        """Where to write an archive as it arrives, or None if budget or disk has no room."""
+        if size > self._budget_bytes():
+            return None
         self._incoming.mkdir(parents=True, exist_ok=True)
         has_room = shutil.disk_usage(self._incoming).free - size > _LEFT_FOR_THE_DATABASE
         return self._incoming / os.urandom(16).hex() if has_room else None
@@ -69,7 +70,7 @@ class Archives:
         """Drops the oldest until the rest fit the budget, and leave room on the disk."""
         total = self.total_bytes()
         short = 2 * _LEFT_FOR_THE_DATABASE - shutil.disk_usage(self._folder).free
-        excess = min(total, max(total - self.budget_bytes, short))
+        excess = min(total, max(total - self._budget_bytes(), short))
         oldest = sa.select(*solves.c["id", "archive", "archive_bytes"]).where(_KEPT).order_by("id")
         while excess > 0:
             with self._database.writing() as connection:
