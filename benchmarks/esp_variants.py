@@ -13,7 +13,7 @@ import numpy as np
 
 from foamwright_cases.esp import plane
 from foamwright_service import artefacts
-from foamwright_service.problems import foamfile
+from foamwright_service.casekit import foamfile
 from foamwright_service.problems.catalogue import BUILT_IN, load_problem
 from foamwright_service.worker.attempt import Outcome, run_attempt
 

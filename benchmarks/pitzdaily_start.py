@@ -24,7 +24,7 @@ from foamwright_cases.pitzdaily import mesh, region, start, wall
 from foamwright_cases.pitzdaily.grid import base_grid
 from foamwright_cases.pitzdaily.profiles import HEIGHTS, Chart, Flow
 from foamwright_service import artefacts
-from foamwright_service.problems.foamfile import read_entry
+from foamwright_service.casekit.foamfile import read_entry
 
 FROM_REST = {"predict_start": False, "relax_flow": 0.95, "relax_turbulence": 0.9}
 # Each round's designs by number, and their kinds in turn: (u)niform, (d)iffusers, variations on

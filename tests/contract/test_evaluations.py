@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from foamwright_service.gateway import shapes
+from foamwright_service.gateway import schemas
 from tests.contract.gates import hooked
 from tests.support import problems
 from tests.support.processes import running_under, until
@@ -26,7 +26,7 @@ def test_answers_come_in_order_with_their_verdicts(gateway):
     assert found[0]["outputs"] == {"square": 5.0}
     assert gateway.search(tag="ζ'; --") == found[::-1] == gateway.finished(found)[::-1]
     for each in found:
-        shapes.Evaluation.model_validate(each)
+        schemas.Evaluation.model_validate(each)
 
 
 def test_openfoam_gives_the_bits_of_a_direct_solve_and_its_artefacts(site, gateway):
@@ -161,7 +161,7 @@ def test_an_objective_that_is_not_finite_gives_valid_json(site, gateway, value):
     [found] = gateway.evaluate(f"gives-{value}", [[1]])
     assert (found["feasible"], found["objective"]) == (False, None)
     text = gateway.http.get(f"/v1/evaluations/{found['id']}").text
-    shapes.Evaluation.model_validate_json(text)
+    schemas.Evaluation.model_validate_json(text)
     assert ":Infinity" not in text
     assert ":NaN" not in text
 

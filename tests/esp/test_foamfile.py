@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from foamwright_service.problems import foamfile
+from foamwright_service.casekit import foamfile
 
 
 @pytest.mark.parametrize("shape", [(1,), (50,), (50, 3)])

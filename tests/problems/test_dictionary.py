@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foamwright_service.problems.dictionary import lookup, with_entry
+from foamwright_service.casekit.dictionary import lookup, with_entry
 
 TEXT = """\
 /* a 1; */ a 2; // a 3;

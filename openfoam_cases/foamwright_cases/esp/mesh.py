@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from foamwright_service.problems import foamfile
+from foamwright_service.casekit import foamfile
 
 Index = NDArray[np.int32]
 Reals = NDArray[np.float64]

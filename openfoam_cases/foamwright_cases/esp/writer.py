@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from foamwright_service.problems import foamfile
+from foamwright_service.casekit import foamfile
 
 from . import dictionaries
 from .fittings import Fittings

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from foamwright_service.problems import foamfile
+from foamwright_service.casekit import foamfile
 
 from .grid import THICKNESS, Points, Reals
 from .mesh import Mesh

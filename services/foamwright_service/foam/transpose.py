@@ -8,8 +8,8 @@ caches nothing on a moving mesh, so there only flows in the x-y plane are sound.
 
 from pathlib import Path
 
+from foamwright_service.casekit import dictionary
 from foamwright_service.errors import Fault
-from foamwright_service.problems import dictionary
 
 _CACHE = r'cache { "grad\(U([.][[:alnum:]]+)?\)"; }'
 

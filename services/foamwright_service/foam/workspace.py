@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Self
 
 from foamwright_service.errors import Cancelled, Fault, Infeasible
-from foamwright_service.foam import janitor
 from foamwright_service.problems.spec import Limits
+from foamwright_service.processes import guard
 
 _PREFIX = "foamwright-attempt-"
 _CHECK_EVERY_S = 0.25
@@ -31,7 +31,7 @@ class Workspace:
     """Accounts for an attempt's CPU, and holds it to its limits.
 
     A guard process waits on a pipe from this one. If the pipe closes without a word, as it does
-    when we are killed, the guard runs the janitor. If the guard was killed too, the folder's lock
+    when we are killed, the guard clears the folder. If the guard was killed too, the folder's lock
     is free, and the next worker to start clears it.
     """
 
@@ -65,15 +65,15 @@ class Workspace:
         _clear_abandoned(tempfile.gettempdir())
         folder = Path(tempfile.gettempdir()).resolve() / f"{_PREFIX}{os.urandom(8).hex()}"
         script = 'read -r _ || exec "$@"'
-        guard = subprocess.Popen(
-            ["/bin/sh", "-c", script, "guard", sys.executable, "-IS", janitor.__file__, folder],
+        sentinel = subprocess.Popen(
+            ["/bin/sh", "-c", script, "guard", sys.executable, "-IS", guard.__file__, folder],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
-        self._exit.callback(guard.communicate, b"done\n")
-        self._exit.callback(janitor.clear, folder, self._sessions)
+        self._exit.callback(sentinel.communicate, b"done\n")
+        self._exit.callback(guard.clear, folder, self._sessions)
         folder.mkdir(mode=0o700)
         lock = os.open(folder, os.O_RDONLY)
         self._exit.callback(os.close, lock)
@@ -92,7 +92,7 @@ class Workspace:
         It is killed when `on_poll` gives False, when anything raises, and at the limits.
         """
         fixed = {"HOME": str(self.folder), "TMPDIR": str(self.folder), "PWD": str(log.parent)}
-        fixed |= {"LC_ALL": "C", "OMP_NUM_THREADS": "1", janitor.MARK: str(self.folder)}
+        fixed |= {"LC_ALL": "C", "OMP_NUM_THREADS": "1", guard.MARK: str(self.folder)}
         with log.open("wb") as output:
             try:
                 child = self._child = subprocess.Popen(
@@ -120,9 +120,9 @@ class Workspace:
                 self.check_limits()
         finally:
             if child.returncode is None:
-                alive = janitor.processes(self.folder, self._sessions)
+                alive = guard.processes(self.folder, self._sessions)
                 self._children_cpu_s += sum(s for pid, s in alive.items() if pid != child.pid)
-                janitor.kill(self.folder, self._sessions)
+                guard.kill(self.folder, self._sessions)
                 self._reap(child, 0)
             if not _has_members(child.pid):
                 self._sessions.discard(child.pid)
@@ -130,11 +130,11 @@ class Workspace:
 
     def signal_catchers(self, number: int) -> bool:
         """Signals the processes that handle `number`, and says whether there were any."""
-        if self._child and janitor.catches(self._child.pid, number):
+        if self._child and guard.catches(self._child.pid, number):
             catchers = [self._child.pid]
         else:
-            alive = janitor.processes(self.folder, self._sessions)
-            catchers = [pid for pid in alive if janitor.catches(pid, number)]
+            alive = guard.processes(self.folder, self._sessions)
+            catchers = [pid for pid in alive if guard.catches(pid, number)]
         for pid in catchers:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, number)
@@ -147,7 +147,7 @@ class Workspace:
         # Reading /proc is dear, and needless until all cores together could reach the limit.
         if self._sessions and now >= self._next_check and self.wall_s * _CORES > limits.cpu_s:
             self._next_check = now + _CHECK_EVERY_S + self.wall_s / 50
-            cpu_s += sum(janitor.processes(self.folder, self._sessions).values())
+            cpu_s += sum(guard.processes(self.folder, self._sessions).values())
         if self._sessions and now >= self._next_disk_check:
             self._next_disk_check = now + 4 * _CHECK_EVERY_S
             self.check_disk()
@@ -231,4 +231,4 @@ def _clear_abandoned(temporary: str) -> None:
             settled = any(folder.iterdir()) or time.time() - status.st_mtime > 60
             if status.st_uid == os.getuid() and settled:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                janitor.clear(folder)
+                guard.clear(folder)

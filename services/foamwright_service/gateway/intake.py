@@ -8,7 +8,7 @@ from typing import Any
 
 from foamwright_service.errors import ProblemError
 from foamwright_service.gateway.refusals import Refusal
-from foamwright_service.gateway.shapes import EvaluationRequest
+from foamwright_service.gateway.schemas import EvaluationRequest
 from foamwright_service.problems import snapshot
 from foamwright_service.problems.catalogue import Catalogue
 from foamwright_service.problems.problem import Problem, code_version

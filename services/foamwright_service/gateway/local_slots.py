@@ -13,9 +13,9 @@ from foamwright_service.gateway import reports
 from foamwright_service.gateway.service import Service
 from foamwright_service.gateway.waiting import Bell
 from foamwright_service.problems.problem import code_version
+from foamwright_service.processes.fork_server import ForkServer
 from foamwright_service.store.errors import StoreUnavailable
 from foamwright_service.store.leases import Claimant, Lease
-from foamwright_service.worker.nursery import Nursery
 from foamwright_service.worker.protocol import CHUNK_BYTES, MAX_REPORT_BYTES, Job, Report, line
 
 _Slot = tuple[asyncio.StreamReader, asyncio.StreamWriter]
@@ -25,9 +25,9 @@ _DIED = "The worker process died. It may have been killed, or have run out of me
 class LocalSlots:
     """Slots are forked when first needed, and again after one has died."""
 
-    def __init__(self, service: Service, nursery: Nursery) -> None:
+    def __init__(self, service: Service, fork_server: ForkServer) -> None:
         self.bell = Bell()
-        self._service, self._nursery = service, nursery
+        self._service, self._fork_server = service, fork_server
         self._id = f"local-{os.urandom(4).hex()}"
         self._claimant = Claimant(self._id, code_version(), service.settings.lease_s)
         self._free = service.settings.slots
@@ -121,7 +121,9 @@ class LocalSlots:
             if not reader.at_eof():
                 return slot
             writer.close()
-        return await asyncio.open_connection(sock=self._nursery.new_slot(), limit=MAX_REPORT_BYTES)
+        return await asyncio.open_connection(
+            sock=self._fork_server.new_slot(), limit=MAX_REPORT_BYTES
+        )
 
 
 def _is_fetching_openfoam() -> bool:

@@ -7,7 +7,7 @@ from fastapi import FastAPI
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from foamwright_service.gateway import refusals, shapes
+from foamwright_service.gateway import refusals, schemas
 
 _REFERENCE = "#/components/schemas/{model}"
 _MODELS: dict[type[BaseModel], None] = {}
@@ -20,7 +20,7 @@ def _content(model: type[BaseModel], media_type: str = "application/json") -> di
 
 _REFUSED = {
     "description": "Refused",
-    "content": _content(shapes.ProblemDetails, refusals.MEDIA_TYPE),
+    "content": _content(schemas.ProblemDetails, refusals.MEDIA_TYPE),
 }
 
 

@@ -18,16 +18,20 @@ from foamwright_service.gateway.app import create_app
 from foamwright_service.gateway.service import Service
 from foamwright_service.gateway.settings import Settings
 from foamwright_service.gateway.upkeep import Upkeep
+from foamwright_service.processes.fork_server import ForkServer
 from foamwright_service.store.errors import StoreUnavailable
 from foamwright_service.worker import logs
-from foamwright_service.worker.nursery import Nursery
 
 _log = logging.getLogger(__name__)
 
 
 class Server(uvicorn.Server):
     def __init__(
-        self, settings: Settings, nursery: Nursery | None, ready_fd: int | None, for_parent: bool
+        self,
+        settings: Settings,
+        fork_server: ForkServer | None,
+        ready_fd: int | None,
+        for_parent: bool,
     ) -> None:
         """A server `for_parent` is quiet, and lives until its standard input closes."""
         logs.configure(settings.log_level or ("error" if for_parent else None), settings.log_format)
@@ -38,7 +42,7 @@ class Server(uvicorn.Server):
             self._service = Service(settings, private=for_parent and not settings.broker)
         except StoreUnavailable as error:
             raise Fault(str(error)) from error
-        self._upkeep = Upkeep(self._service, nursery)
+        self._upkeep = Upkeep(self._service, fork_server)
         self._stop = asyncio.Event()
         config = uvicorn.Config(
             create_app(self._service),

@@ -11,8 +11,8 @@ from typing import Protocol, TypeVar, TypeVarTuple
 from foamwright_service.errors import DesignError, Fault, ProblemError
 from foamwright_service.gateway.intake import Intake
 from foamwright_service.gateway.refusals import Refusal
+from foamwright_service.gateway.schemas import EvaluationRequest
 from foamwright_service.gateway.settings import Settings
-from foamwright_service.gateway.shapes import EvaluationRequest
 from foamwright_service.gateway.waiting import Bell, Waiters
 from foamwright_service.pictures.studio import Studio
 from foamwright_service.store import Store

@@ -8,23 +8,23 @@ from collections.abc import AsyncIterator
 
 from foamwright_service.gateway.local_slots import LocalSlots
 from foamwright_service.gateway.service import Dispatcher, Service
+from foamwright_service.processes.fork_server import ForkServer
 from foamwright_service.store.errors import StoreUnavailable
-from foamwright_service.worker.nursery import Nursery
 from foamwright_service.worker.protocol import RENEWALS_PER_LEASE
 
 _log = logging.getLogger(__name__)
 
 
 class Upkeep:
-    def __init__(self, service: Service, nursery: Nursery | None) -> None:
+    def __init__(self, service: Service, fork_server: ForkServer | None) -> None:
         self._service, self._settings = service, service.settings
-        self._local = LocalSlots(service, nursery) if nursery else None
+        self._local = LocalSlots(service, fork_server) if fork_server else None
         if self._local:
             service.dispatchers.append(self._local)
         if self._settings.broker:
-            from foamwright_service.gateway.offers import Offers
+            from foamwright_service.gateway.dispatch import CeleryDispatch
 
-            service.dispatchers.append(Offers(service, self._settings.broker))
+            service.dispatchers.append(CeleryDispatch(service, self._settings.broker))
         self._swept_at = self._listening_since = time.monotonic()
 
     @contextlib.asynccontextmanager

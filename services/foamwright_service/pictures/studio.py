@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from foamwright_service.errors import ProblemError
-from foamwright_service.worker.nursery import ONE_THREAD
+from foamwright_service.processes.fork_server import ONE_THREAD
 
 LIMIT_S = 100  # for one picture; less than a client waits for a reply
 _REMEMBERED = 200

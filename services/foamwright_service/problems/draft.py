@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from foamwright_service.casekit import dictionary
 from foamwright_service.errors import ProblemError
-from foamwright_service.problems import dictionary
 from foamwright_service.problems.spec import NUMBER, PREPARATIONS, Step
 
 _UNIFORM_VECTOR = re.compile(rf"uniform \( ?({NUMBER}) ({NUMBER}) ({NUMBER}) ?\)")

@@ -19,9 +19,9 @@ from typing import IO
 
 import zstandard
 
+from foamwright_service.casekit import dictionary
 from foamwright_service.errors import Fault, ProblemError
 from foamwright_service.places import cache_dir
-from foamwright_service.problems import dictionary
 from foamwright_service.problems.toml_file import FILE_NAME, TomlFile
 
 MAX_FILES = 20_000

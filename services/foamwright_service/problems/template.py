@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from foamwright_service.casekit import dictionary
 from foamwright_service.errors import Infeasible, ProblemError
-from foamwright_service.problems import dictionary, snapshot
+from foamwright_service.problems import snapshot
 from foamwright_service.problems.spec import Recipe
 from foamwright_service.problems.toml_file import TomlFile, suggestion
 

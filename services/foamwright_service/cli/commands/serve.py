@@ -57,7 +57,7 @@ def command(
     An option such as --data-dir defaults to FOAMWRIGHT_DATA_DIR, or to the content of the file
     that FOAMWRIGHT_DATA_DIR_FILE names. Give tokens that way: other users can see a command line.
     """
-    from foamwright_service.worker.nursery import ONE_THREAD, Nursery
+    from foamwright_service.processes.fork_server import ONE_THREAD, ForkServer
 
     os.environ.update(ONE_THREAD)  # before NumPy loads
     gc.disable()  # imports make no garbage, and looking for it takes a tenth of the start
@@ -76,10 +76,12 @@ def command(
                 token=token,
                 worker_token=worker_token,
             )
-            nursery = stack.enter_context(contextlib.closing(Nursery())) if settings.slots else None
+            fork_server = (
+                stack.enter_context(contextlib.closing(ForkServer())) if settings.slots else None
+            )
             from foamwright_service.gateway.server import Server
 
-            server = Server(settings, nursery, ready_fd, exit_with_stdin)
+            server = Server(settings, fork_server, ready_fd, exit_with_stdin)
         except ValueError as error:
             raise RequestError(str(error)) from error
         finally:

@@ -10,33 +10,33 @@ from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from foamwright_service import artefacts
-from foamwright_service.gateway import bodies, shapes
+from foamwright_service.gateway import bodies, schemas
 from foamwright_service.gateway.openapi import described
 from foamwright_service.gateway.refusals import Refusal
 from foamwright_service.gateway.routes import pictures, service_of
-from foamwright_service.gateway.shapes import Label
+from foamwright_service.gateway.schemas import Label
 from foamwright_service.store.evaluations import FILTERS, Record
 
 router = APIRouter(tags=["evaluations"])
 
 
-@router.post("/v1/evaluations", **described(shapes.Evaluations, shapes.EvaluationRequest))
+@router.post("/v1/evaluations", **described(schemas.Evaluations, schemas.EvaluationRequest))
 async def submit(
     request: Request,
-    query: Annotated[shapes.Wait, Query()],
+    query: Annotated[schemas.Wait, Query()],
     idempotency_key: Annotated[
         Label | None,
         Header(description="Names the batch, so that it can be repeated or cancelled."),
     ] = None,
 ) -> Response:
     """Evaluates designs, and answers in their order. If one is wrong, none is queued."""
-    service, asked = service_of(request), await bodies.read(request, shapes.EvaluationRequest)
+    service, asked = service_of(request), await bodies.read(request, schemas.EvaluationRequest)
     records = await service.submit(asked, idempotency_key and _as_written(idempotency_key))
     return bodies.reply(await _awaited(request, records, query.wait_s))
 
 
-@router.get("/v1/evaluations", **described(shapes.Evaluations))
-async def search(request: Request, query: Annotated[shapes.Search, Query()]) -> Response:
+@router.get("/v1/evaluations", **described(schemas.Evaluations))
+async def search(request: Request, query: Annotated[schemas.Listing, Query()]) -> Response:
     """Lists evaluations, newest first; or gives those named by `id`, in that order."""
     service, following = service_of(request), None
     filters = query.model_dump(include=set(FILTERS), exclude_none=True)
@@ -55,20 +55,20 @@ async def search(request: Request, query: Annotated[shapes.Search, Query()]) -> 
     return bodies.reply(found | {"next_cursor": str(following) if following else None})
 
 
-@router.get("/v1/evaluations/{id}", **described(shapes.Evaluation))
-async def read(request: Request, id: Label, query: Annotated[shapes.Wait, Query()]) -> Response:
+@router.get("/v1/evaluations/{id}", **described(schemas.Evaluation))
+async def read(request: Request, id: Label, query: Annotated[schemas.Wait, Query()]) -> Response:
     found = await _awaited(request, await service_of(request).get([id]), query.wait_s)
     return bodies.reply(found.pop("evaluations")[0] | found)
 
 
-@router.delete("/v1/evaluations/{id}", **described(shapes.Evaluation))
+@router.delete("/v1/evaluations/{id}", **described(schemas.Evaluation))
 async def cancel(request: Request, id: Label) -> Response:
     """Cancels it unless it has finished. The solver stops if nobody else waits for it."""
     await service_of(request).cancel([id])
     return bodies.reply((await service_of(request).get([id]))[0])
 
 
-@router.delete("/v1/batches/{key:path}", **described(shapes.Cancelled))
+@router.delete("/v1/batches/{key:path}", **described(schemas.Cancelled))
 async def cancel_batch(request: Request, key: Label) -> Response:
     """Cancels what is unfinished in the request that had this Idempotency-Key."""
     return bodies.reply({"cancelled": await service_of(request).cancel_batch(key)})

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
-from foamwright_service.gateway import bodies, shapes
+from foamwright_service.gateway import bodies, schemas
 from foamwright_service.gateway.openapi import described
 from foamwright_service.gateway.routes import service_of
 from foamwright_service.gateway.routes.problems import Name
@@ -19,28 +19,28 @@ _STEPS = 30
 _MOST_IMPROVEMENTS = 300
 
 
-class Span(shapes.Parameters):
+class Span(schemas.Parameters):
     span_s: float = Field(600, ge=1, le=1e9)
 
 
-class AtFidelity(shapes.Parameters):
-    fidelity: shapes.Fidelity = "standard"
+class AtFidelity(schemas.Parameters):
+    fidelity: schemas.Fidelity = "standard"
 
 
-class Overview(shapes.Shape):
+class Overview(schemas.Schema):
     states: dict[str, int]
     reasons: dict[str, int]
     problems: dict[str, int]
     finished: list[int] = Field(description=f"In each of {_STEPS} parts of the span, oldest first.")
 
 
-class Improvement(shapes.Shape):
+class Improvement(schemas.Schema):
     id: str
     finished_at: float = Field(description="Seconds since 1970.")
     objective: float
 
 
-class Best(shapes.Shape):
+class Best(schemas.Schema):
     improvements: list[Improvement] = Field(description=f"Thinned to about {_MOST_IMPROVEMENTS}.")
     now: float = Field(description="By the server's clock.")
 

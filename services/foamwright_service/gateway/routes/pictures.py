@@ -7,12 +7,12 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from foamwright_service.errors import DesignError, ProblemError
-from foamwright_service.gateway import bodies, shapes
+from foamwright_service.gateway import bodies, schemas
 from foamwright_service.gateway.openapi import described
 from foamwright_service.gateway.refusals import Refusal
 from foamwright_service.gateway.routes import service_of
+from foamwright_service.gateway.schemas import Label
 from foamwright_service.gateway.service import Service
-from foamwright_service.gateway.shapes import Label
 from foamwright_service.pictures import Missing
 from foamwright_service.pictures.studio import Order
 from foamwright_service.problems import snapshot
@@ -21,7 +21,7 @@ from foamwright_service.store.evaluations import Record
 router = APIRouter(tags=["evaluations"])
 
 
-class Pictures(shapes.Shape):
+class Pictures(schemas.Schema):
     pictures: dict[str, str]
 
 

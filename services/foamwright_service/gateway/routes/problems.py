@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Request, Response
 
-from foamwright_service.gateway import bodies, shapes
+from foamwright_service.gateway import bodies, schemas
 from foamwright_service.gateway.openapi import described
 from foamwright_service.gateway.routes import service_of
 
@@ -12,13 +12,13 @@ router = APIRouter(tags=["problems"])
 Name = Annotated[str, Path(examples=["pitzdaily"])]
 
 
-@router.get("/v1/problems", **described(shapes.Problems))
+@router.get("/v1/problems", **described(schemas.Problems))
 async def problems(request: Request) -> Response:
     service = service_of(request)
     return bodies.reply(await service.consult(service.intake.descriptions))
 
 
-@router.get("/v1/problems/{name}", **described(shapes.Problem))
+@router.get("/v1/problems/{name}", **described(schemas.Problem))
 async def problem(request: Request, name: Name) -> Response:
     service = service_of(request)
     found = await service.consult(service.intake.problem, name)
@@ -26,10 +26,10 @@ async def problem(request: Request, name: Name) -> Response:
 
 
 @router.post(
-    "/v1/problems/{name}/admissible", **described(shapes.Admissible, shapes.AdmissibleRequest)
+    "/v1/problems/{name}/admissible", **described(schemas.Admissible, schemas.AdmissibleRequest)
 )
 async def admissible(request: Request, name: Name) -> Response:
     """Which designs meet the known constraints. Nothing is solved or stored."""
-    service, asked = service_of(request), await bodies.read(request, shapes.AdmissibleRequest)
+    service, asked = service_of(request), await bodies.read(request, schemas.AdmissibleRequest)
     passed = await service.consult(service.intake.admissible, name, asked.designs)
     return bodies.reply({"admissible": passed})

@@ -4,7 +4,7 @@ import asyncio
 
 from fastapi import APIRouter, Request, Response
 
-from foamwright_service.gateway import bodies, metrics, shapes
+from foamwright_service.gateway import bodies, metrics, schemas
 from foamwright_service.gateway.openapi import described
 from foamwright_service.gateway.refusals import Refusal
 from foamwright_service.gateway.routes import service_of
@@ -23,11 +23,11 @@ async def health(request: Request) -> Response:
     return bodies.reply({"status": "ok"})
 
 
-@router.get("/v1/workers", **described(shapes.Workers))
+@router.get("/v1/workers", **described(schemas.Workers))
 async def workers(request: Request) -> Response:
     """The workers that are alive."""
     alive = await asyncio.to_thread(service_of(request).store.workers.alive)
-    shown = [{name: getattr(each, name) for name in shapes.Worker.model_fields} for each in alive]
+    shown = [{name: getattr(each, name) for name in schemas.Worker.model_fields} for each in alive]
     return bodies.reply({"workers": shown})
 
 

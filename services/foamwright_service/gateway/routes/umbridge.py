@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from pydantic import ConfigDict, Field
 
-from foamwright_service.gateway import bodies, refusals, shapes
+from foamwright_service.gateway import bodies, refusals, schemas
 from foamwright_service.gateway.routes import service_of
 from foamwright_service.gateway.service import Service
 from foamwright_service.problems.problem import Problem
@@ -17,19 +17,19 @@ _DERIVATIVES = ("Gradient", "ApplyJacobian", "ApplyHessian")
 _PENALTY = 1e30
 
 
-class _Config(shapes.Shape):
-    fidelity: shapes.Fidelity | None = None
-    timeout_s: shapes.Timeout | None = None
-    tag: shapes.Label | None = None
+class _Config(schemas.Schema):
+    fidelity: schemas.Fidelity | None = None
+    timeout_s: schemas.Timeout | None = None
+    tag: schemas.Label | None = None
     fresh: bool = False
     penalty: float | None = None
 
 
-class _Call(shapes.Shape):
+class _Call(schemas.Schema):
     model_config = ConfigDict(extra="ignore")
 
-    name: shapes.Label
-    input: shapes.Designs = Field([], fail_fast=True)
+    name: schemas.Label
+    input: schemas.Designs = Field([], fail_fast=True)
     # MATLAB and R encode an empty dictionary as [].
     config: _Config | tuple[()] | None = None
 
@@ -85,7 +85,7 @@ async def _evaluate(
         raise _Failure("InvalidInput", f"input holds {len(call.input)} vectors. Give [design].")
     config = call.config or _Config()
     options = config.model_dump(exclude={"penalty"})
-    asked = shapes.EvaluationRequest(problem=problem.name, designs=call.input, **options)
+    asked = schemas.EvaluationRequest(problem=problem.name, designs=call.input, **options)
     [record] = await service.wait(await service.submit(asked), float("inf"), is_gone=is_gone)
     if record["state"] in UNFINISHED:  # the caller has no id with which to come back for it
         await service.cancel([record["id"]])

@@ -16,8 +16,8 @@ _GRACE_S = 5.0
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 
 
-class Nursery:
-    """Slots end when their socket closes, and the nursery when ours does, even if we are killed."""
+class ForkServer:
+    """Slots end when their socket closes, and this process when ours does, even if we are killed."""
 
     def __init__(self) -> None:
         self._start()

@@ -29,7 +29,7 @@ class _Offer(NamedTuple):
     at: float
 
 
-class Offers:
+class CeleryDispatch:
     def __init__(self, service: Service, broker: str) -> None:
         self.bell = Bell()
         self._service, self._celery = service, celery_app(broker)

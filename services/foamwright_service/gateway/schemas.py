@@ -22,11 +22,11 @@ Value = Annotated[Any, WithJsonSchema({"type": ["number", "string"]})]
 Designs = list[list[Value]]
 
 
-class Shape(BaseModel):
+class Schema(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
-class EvaluationRequest(Shape):
+class EvaluationRequest(Schema):
     problem: Label
     designs: Designs = Field(min_length=1, max_length=MAX_DESIGNS, fail_fast=True)
     fidelity: Fidelity | None = Field(None, description="Default: standard.")
@@ -38,11 +38,11 @@ class EvaluationRequest(Shape):
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
 
 
-class AdmissibleRequest(Shape):
+class AdmissibleRequest(Schema):
     designs: Designs = Field(max_length=MAX_ADMISSIBLE, fail_fast=True)
 
 
-class Parameters(Shape):
+class Parameters(Schema):
     """Of a URL. Unlike a route's plain arguments, these refuse a name that is misspelt."""
 
     model_config = ConfigDict(defer_build=False)
@@ -54,7 +54,7 @@ class Wait(Parameters):
     )
 
 
-class Search(Wait):
+class Listing(Wait):
     id: list[Label] = Field([], max_length=MAX_IDS, description="Just these, in this order.")
     wait_for: Literal["all", "any"] = "all"
     problem: Label | None = None
@@ -68,7 +68,7 @@ class Search(Wait):
     cursor: str | None = Field(None, pattern=r"^[0-9]{1,18}$", description="A `next_cursor`.")
 
 
-class Evaluation(Shape):
+class Evaluation(Schema):
     id: str
     problem: str
     fingerprint: str = Field(description="Of the problem's files when it was asked.")
@@ -95,22 +95,22 @@ class Evaluation(Shape):
     notice: str | None = Field(None, description="Why it may be slow, for whoever waits.")
 
 
-class Evaluations(Shape):
+class Evaluations(Schema):
     evaluations: list[Evaluation]
     next_cursor: str | None = None
     variables: dict[str, list[str]] = Field({}, description="In a list: names, by fingerprint.")
     notice: str | None = Field(None, description="Why they may be slow, for whoever waits.")
 
 
-class Cancelled(Shape):
+class Cancelled(Schema):
     cancelled: int
 
 
-class Admissible(Shape):
+class Admissible(Schema):
     admissible: list[bool]
 
 
-class Variable(Shape):
+class Variable(Schema):
     name: str
     kind: Literal["continuous", "integer", "categorical"]
     lower: float
@@ -120,7 +120,7 @@ class Variable(Shape):
     description: str
 
 
-class Problem(Shape):
+class Problem(Schema):
     model_config = ConfigDict(extra="allow")
 
     name: str
@@ -136,12 +136,12 @@ class Problem(Shape):
     example: list[float | str]
 
 
-class Problems(Shape):
+class Problems(Schema):
     problems: list[Problem]
     broken: dict[str, str] = Field(description="What is wrong with those that do not load.")
 
 
-class Worker(Shape):
+class Worker(Schema):
     id: str
     name: str
     remote: bool
@@ -151,11 +151,11 @@ class Worker(Shape):
     declined: dict[str, str] = Field(description="Why it cannot run a problem, by fingerprint.")
 
 
-class Workers(Shape):
+class Workers(Schema):
     workers: list[Worker]
 
 
-class ProblemDetails(Shape):
+class ProblemDetails(Schema):
     type: str = Field(examples=["urn:foamwright:invalid_design"])
     title: str
     status: int

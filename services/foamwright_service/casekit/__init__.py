@@ -1,0 +1,1 @@
+"""The public kit for hooks: OpenFOAM's files, meshes, shapes and pictures."""

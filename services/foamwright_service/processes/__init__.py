@@ -1,0 +1,1 @@
+"""Starting and ending the processes that solve. It knows nothing of OpenFOAM."""
