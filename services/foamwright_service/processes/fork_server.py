@@ -17,7 +17,7 @@ ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "
 
 
 class ForkServer:
-    """Slots end when their socket closes, and this process when ours does, even if we are killed."""
+    """Slots end when their socket closes, and this when ours does, even if we are killed."""
 
     def __init__(self) -> None:
         self._start()
