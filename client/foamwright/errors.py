@@ -13,10 +13,7 @@ FoamwrightError
 """
 
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from foamwright.results import Results
+from typing import Any
 
 
 class FoamwrightError(Exception):
@@ -32,9 +29,14 @@ class RequestError(FoamwrightError, ValueError):
 class DesignError(RequestError):
     """`index` counts the designs of the call from 0; `detail` is the message without it."""
 
-    def __init__(self, detail: str, index: int = 0, variable: str | None = None) -> None:
-        super().__init__(detail, index, variable)
-        self.detail, self.index, self.variable = detail, index, variable
+    def __init__(
+        self, detail: str, index: int = 0, variable: str | None = None, value: str | None = None
+    ) -> None:
+        super().__init__(detail, index, variable, value)
+        self.detail = detail
+        self.index = index
+        self.variable = variable
+        self.value = value
 
     def __str__(self) -> str:
         return f"Design {self.index}: {self.detail}"
@@ -53,9 +55,9 @@ class FileError(FoamwrightError, ValueError):
 
 
 class EvaluationFailed(FoamwrightError):
-    """`results` holds every evaluation of the call, the good ones too."""
+    """`results` is a `Results` with every evaluation of the call, the good ones too."""
 
-    def __init__(self, message: str, results: "Results") -> None:
+    def __init__(self, message: str, results: Any) -> None:
         super().__init__(message, results)
         self.results = results
 

@@ -1,0 +1,26 @@
+"""Dataclasses to and from the records that JSON holds."""
+
+import dataclasses
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+
+@functools.cache
+def field_names(kind: type) -> tuple[str, ...]:
+    return tuple(each.name for each in dataclasses.fields(kind))
+
+
+@functools.cache
+def _argument_names(kind: type) -> tuple[str, ...]:
+    return tuple(each.name for each in dataclasses.fields(kind) if each.init)
+
+
+def arguments(kind: type, record: Mapping[str, Any]) -> dict[str, Any]:
+    """What `record` gives to the dataclass `kind`. A null leaves a field at its default."""
+    return {name: record[name] for name in _argument_names(kind) if record.get(name) is not None}
+
+
+def record_of(instance: object) -> dict[str, Any]:
+    """The fields by name. Unlike `dataclasses.asdict`, it copies none of them."""
+    return {name: getattr(instance, name) for name in field_names(type(instance))}
