@@ -1,10 +1,11 @@
-"""Cheap test problems, evaluated in this process: `ackley-30`, `shifted-rosenbrock-10`."""
+"""Cheap test problems, evaluated in this process: `ackley-30`, `welded-beam`."""
 
 import re
 from collections.abc import Callable
 
 import numpy as np
 
+from foamwright_optimisers.design_problems import DESIGN_PROBLEMS
 from foamwright_optimisers.errors import SettingError
 from foamwright_optimisers.space import Floats, Space
 from foamwright_optimisers.targets import FunctionTarget
@@ -36,7 +37,7 @@ FUNCTIONS: dict[str, tuple[Callable[[Floats], float], float]] = {
     "ackley": (ackley, 32.768),
     "griewank": (griewank, 600.0),
 }
-_NAME = re.compile(rf"(shifted[-_])?({'|'.join(FUNCTIONS)})(?:[-_]?(\d{{1,9}})d?)?", re.IGNORECASE)
+_NAME = re.compile(rf"(shifted-)?({'|'.join(FUNCTIONS)})(?:-?(\d{{1,9}})d?)?")
 
 
 def shift(dimension: int) -> Floats:
@@ -46,11 +47,18 @@ def shift(dimension: int) -> Floats:
 
 
 def cheap_problem(name: str) -> FunctionTarget | None:
-    """The problem named `[shifted-]FUNCTION[-DIMENSION]`, or None if that is not its form.
-    The dimension is 10 unless given, and the least value is always 0."""
-    if not (match := _NAME.fullmatch(name.strip())):
+    """One of `DESIGN_PROBLEMS`, or the problem named `[shifted-]FUNCTION[-DIMENSION]`, whose
+    dimension is 10 unless given and whose least value is 0. None for any other name."""
+    spelt = name.strip().lower().replace("_", "-")
+    if spelt in DESIGN_PROBLEMS:
+        problem = DESIGN_PROBLEMS[spelt]
+        return FunctionTarget(spelt, problem.function, problem.space)
+    match = _NAME.fullmatch(spelt)
+    if not match:
         return None
-    shifted, kind, dimension = bool(match[1]), match[2].lower(), int(match[3] or 10)
+    shifted = bool(match[1])
+    kind = match[2]
+    dimension = int(match[3] or 10)
     least = 2 if kind == "rosenbrock" else 1
     if not least <= dimension <= MOST_VARIABLES:
         raise SettingError(f"{name} has {dimension} variables. Give {least} to {MOST_VARIABLES:,}.")

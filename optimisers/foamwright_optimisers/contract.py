@@ -3,11 +3,12 @@
 import math
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from foamwright_optimisers.errors import OptimiserError, SettingError
 from foamwright_optimisers.space import Floats, Space
@@ -39,19 +40,51 @@ class Proposal:
 class Answer:
     """What came of a proposal.
 
-    `value` is always to be minimised. For an infeasible design it is inf, or the penalty where a
-    protocol sets one. `cost` is what the budget was charged: 0 for a design that a known
-    constraint refused or a classifier screened out.
+        Answer(0.08)                            # one objective and no limits
+        Answer.of([drag, -thickness], [lift - 0.8])
+        Answer.infeasible("bad_mesh")
+
+    `objectives` are all to be minimised, and a limit holds where its margin is 0 or more. A design
+    that was solved has both, even if it breaks a limit. One that failed has neither.
+
+    `value` is all that a method for one objective needs. It is the first objective of a feasible
+    design. For any other it is inf, or the penalty where a protocol sets one.
+
+    `cost` is what the budget was charged: 0 for a design that a known constraint refused, that a
+    classifier screened out, or that was known already.
     """
 
     value: float
     feasible: bool = True
     reason: str = "converged"
     cost: float = 1.0
+    objectives: tuple[float, ...] = ()
+    margins: tuple[float, ...] = ()
+
+    @classmethod
+    def of(
+        cls, objectives: Iterable[float], margins: Iterable[float] = (), cost: float = 1.0
+    ) -> Self:
+        """The answer for a solved design, which is feasible unless a margin is negative."""
+        objectives = tuple(map(one_value, objectives))
+        margins = tuple(map(one_value, margins))
+        if not objectives:
+            raise SettingError("Give at least one objective, or use Answer.infeasible.")
+        if not all(map(math.isfinite, objectives + margins)):
+            return cls.infeasible("diverged", cost)
+        if min(margins, default=0) < 0:
+            return cls(math.inf, False, "unmet_constraint", cost, objectives, margins)
+        return cls(objectives[0], True, "converged", cost, objectives, margins)
 
     @classmethod
     def infeasible(cls, reason: str, cost: float = 1.0) -> Self:
+        """The answer for a design that failed, or was never solved."""
         return cls(math.inf, False, reason, cost)
+
+    @property
+    def solved(self) -> bool:
+        """Whether the solver did its work: the design is feasible, or only breaks a limit."""
+        return self.feasible or self.reason == "unmet_constraint"
 
 
 def one_value(value: Any) -> float:
@@ -83,19 +116,30 @@ class Optimiser(ABC):
       So a run resumes by replay; see `save`.
     - Any answer may be infeasible, and all of them may be.
 
-    A method implements `_ask` and `_tell`, and draws from `self.rng`.
+    A method implements `_ask` and `_tell`, and draws from `self.rng`. If it reads only an answer's
+    `value`, it sees a design that breaks a limit as it sees one that failed.
     """
 
     #: True if the points proposed do not depend on `n`: the method has generations of its own,
     #: and a driver may ask for the whole of one.
     generational = False
+    #: True if the method can search a space with more than one objective.
+    takes_several_objectives = False
 
     def __init__(self, space: Space, budget: float, seed: int = 0) -> None:
         if not 1 <= budget < math.inf:
             raise SettingError(f"The budget is {budget}. Give 1 or more evaluations.")
         if not isinstance(seed, int | np.integer) or seed < 0:
             raise SettingError(f"The seed is {seed!r}. Give a whole number, 0 or more.")
-        self.space, self.budget, self.seed = space, budget, seed
+        if space.objectives > 1 and not self.takes_several_objectives:
+            raise SettingError(
+                f"{type(self).__name__} takes one objective, and this problem has "
+                f"{space.objectives}. Use the default method, or keep one objective and turn the "
+                "others into limits."
+            )
+        self.space = space
+        self.budget = budget
+        self.seed = seed
         self.rng = np.random.default_rng(seed)
         self.spent = 0.0
         #: The unanswered proposals, each with its serial number.
@@ -111,7 +155,9 @@ class Optimiser(ABC):
     def ask(self, n: int = 1) -> list[Proposal]:
         if not isinstance(n, int | np.integer) or n < 1:
             raise SettingError(f"n is {n!r}. Ask for 1 or more proposals, as a whole number.")
-        n, left, proposals = int(n), self.remaining, []
+        n = int(n)
+        left = self.remaining
+        proposals = []
         if left >= min([1.0, *self.space.cheaper.values()]):
             for proposal in self._ask(min(n, max(1, int(left)))):
                 if not isinstance(proposal, Proposal) or proposal.x.shape != self.space.lower.shape:
@@ -134,21 +180,33 @@ class Optimiser(ABC):
                 "This proposal is not pending. Tell each one from `ask` once, on its own: the very "
                 "object, not a copy or its x."
             )
-        # Python's own numbers, since NumPy's would not go into the JSON of `save`.
-        if isinstance(answer, Answer):
-            answer = Answer(
-                one_value(answer.value), bool(answer.feasible), answer.reason, float(answer.cost)
-            )
-        else:
-            answer = Answer(one_value(answer), cost=float(proposal.cost))
-        if not math.isfinite(answer.value):
-            answer = Answer.infeasible(
-                "diverged" if answer.feasible else answer.reason, answer.cost
-            )
-        stored = asdict(answer) | {"value": answer.value if answer.value < math.inf else None}
-        self._calls.append({"tell": self.pending.pop(proposal), "answer": stored})
+        answer = self._checked(answer, proposal.cost)
+        self._calls.append({"tell": self.pending.pop(proposal), "answer": _as_json(answer)})
         self.spent += answer.cost
         self._tell(proposal, answer)
+
+    def observe(self, design: ArrayLike, answer: Answer | float | None, cost: float = 0) -> None:
+        """Give a design that the method did not propose, with its answer at the run's own
+        fidelity, before or between asks. The budget is charged `cost`, not the answer's own."""
+        x = np.array(design, float)
+        if x.shape != self.space.lower.shape or not np.isfinite(x).all():
+            raise SettingError(
+                f"The known design is {reprlib.repr(design)}. Give {self.space.dimension} numbers."
+            )
+        if np.any((x < self.space.lower) | (x > self.space.upper)):
+            raise SettingError(f"The known design {reprlib.repr(design)} is outside the bounds.")
+        answer = replace(self._checked(answer, cost), cost=float(cost))
+        self._calls.append({"observe": x.tolist(), "answer": _as_json(answer)})
+        self.spent += answer.cost
+        self._observe(self.space.snap(x), answer)
+
+    def extend(self, budget: float) -> None:
+        """Raise the budget to this total, and go on from here. Many methods pace themselves by
+        their budget, so a replay begins with the first budget and extends it at the same call."""
+        if not self.budget <= budget < math.inf:
+            raise SettingError(f"The new budget is {budget}. Give {self.budget:g} or more.")
+        self._calls.append({"extend": float(budget)})
+        self.budget = budget
 
     def measures(self) -> dict[str, Any]:
         """JSON about the run so far, stored with it: a classifier's precision, say."""
@@ -168,16 +226,18 @@ class Optimiser(ABC):
         asked: list[Proposal] = []
         for call in state["calls"]:
             if "tell" in call:
-                value = call["answer"]["value"]
-                fields = call["answer"] | {"value": math.inf if value is None else value}
-                self.tell(asked[call["tell"]], Answer(**fields))
-                continue
-            asked += self.ask(call["ask"])
-            if self._calls[-1] != call:
-                raise OptimiserError(
-                    "The saved run went another way. Restore it with the method, space, budget, "
-                    "seed and library versions that made it."
-                )
+                self.tell(asked[call["tell"]], _from_json(call["answer"]))
+            elif "observe" in call:
+                self.observe(call["observe"], _from_json(call["answer"]), call["answer"]["cost"])
+            elif "extend" in call:
+                self.extend(call["extend"])
+            else:
+                asked += self.ask(call["ask"])
+                if self._calls[-1] != call:
+                    raise OptimiserError(
+                        "The saved run went another way. Restore it with the method, space, "
+                        "budget, seed and library versions that made it."
+                    )
         return list(self.pending)
 
     @abstractmethod
@@ -187,3 +247,42 @@ class Optimiser(ABC):
     @abstractmethod
     def _tell(self, proposal: Proposal, answer: Answer) -> None:
         """Learn from an answer, which has already been added to `spent`."""
+
+    def _observe(self, design: Floats, answer: Answer) -> None:  # noqa: B027
+        """Learn from a design that the method did not propose. It is free to ignore it."""
+
+    def _checked(self, given: Answer | float | None, cost: float) -> Answer:
+        """A whole answer in Python's own numbers, since NumPy's would not go into JSON."""
+        answer = given if isinstance(given, Answer) else Answer(one_value(given), cost=cost)
+        value = one_value(answer.value)
+        cost = float(answer.cost)
+        objectives = tuple(map(one_value, answer.objectives))
+        margins = tuple(map(one_value, answer.margins))
+        if answer.feasible:
+            objectives = objectives or (value,)
+        if not all(map(math.isfinite, objectives + margins)):
+            return Answer.infeasible("diverged" if answer.solved else answer.reason, cost)
+        sizes = (len(objectives), len(margins))
+        if objectives and sizes != (self.space.objectives, self.space.limits):
+            raise SettingError(
+                f"The answer has {sizes[0]} objectives and {sizes[1]} margins, but the space has "
+                f"objectives={self.space.objectives} and limits={self.space.limits}. Give "
+                "Answer.of(objectives, margins), with one number for each."
+            )
+        if answer.feasible:
+            return Answer.of(objectives, margins, cost)
+        value = value if math.isfinite(value) else math.inf
+        return Answer(value, False, str(answer.reason), cost, objectives, margins)
+
+
+def _as_json(answer: Answer) -> dict[str, Any]:
+    return asdict(answer) | {
+        "value": answer.value if answer.value < math.inf else None,
+        "objectives": list(answer.objectives),
+        "margins": list(answer.margins),
+    }
+
+
+def _from_json(fields: Mapping[str, Any]) -> Answer:
+    value = math.inf if fields["value"] is None else fields["value"]
+    return Answer(**{**fields, "value": value})

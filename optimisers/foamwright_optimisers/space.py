@@ -27,7 +27,8 @@ class Space:
         space = Space([0, 0], [1, 7], kinds=["continuous", "categorical"])
 
     `constraint` maps an (n, d) array to n booleans. `cheaper` maps each cheaper fidelity that a
-    proposal may name to its share of the cost of one evaluation.
+    proposal may name to its share of the cost of one evaluation. `objectives` and `limits` say
+    how many objectives and margins the answer for a solved design has.
     """
 
     def __init__(
@@ -37,7 +38,15 @@ class Space:
         kinds: Sequence[str] | None = None,
         constraint: Callable[[Floats], ArrayLike] | None = None,
         cheaper: Mapping[str, float] | None = None,
+        *,
+        objectives: int = 1,
+        limits: int = 0,
     ) -> None:
+        for name, count, least in (("objectives", objectives, 1), ("limits", limits, 0)):
+            if not isinstance(count, int | np.integer) or count < least:
+                raise SettingError(f"{name} is {count!r}. Give their number, {least} or more.")
+        self.objectives = int(objectives)
+        self.limits = int(limits)
         self.lower: Floats = np.array(lower, float, ndmin=1)
         self.upper: Floats = np.array(upper, float, ndmin=1)
         if self.lower.shape != self.upper.shape or self.lower.ndim != 1 or not self.lower.size:
@@ -72,7 +81,9 @@ class Space:
             [variable[key] for variable in description["variables"]]
             for key in ("lower", "upper", "kind")
         )
-        return cls(lower, upper, kinds, constraint, cheaper)
+        objectives = len(description.get("objectives", ())) or 1
+        limits = len(description.get("subject_to", ()))
+        return cls(lower, upper, kinds, constraint, cheaper, objectives=objectives, limits=limits)
 
     def clip(self, xs: Floats) -> Floats:
         return np.minimum(np.maximum(xs, self.lower), self.upper)

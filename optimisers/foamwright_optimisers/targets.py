@@ -1,13 +1,12 @@
 """What a run evaluates: a problem of the service, or a function in this process."""
 
-import math
 import time
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
 import numpy as np
 
-from foamwright_optimisers.contract import one_value
+from foamwright_optimisers.contract import Answer, one_value
 from foamwright_optimisers.errors import SettingError
 from foamwright_optimisers.space import Bools, Floats, Space
 
@@ -30,12 +29,15 @@ class FunctionTarget:
     """A function of one design. It returns None, NaN or an infinity if the design is infeasible.
 
     target = FunctionTarget("bowl", lambda x: x @ x, Space([-1, -1], [1, 1]))
+
+    If the space has several objectives or any limits, it returns the pair (objectives, margins),
+    where a limit holds if its margin is 0 or more, or None if the design failed.
     """
 
     def __init__(
         self,
         name: str,
-        function: Callable[[Floats], float | None],
+        function: Callable[[Floats], Any],
         space: Space,
         sense: str = "minimise",
     ) -> None:
@@ -53,6 +55,12 @@ class FunctionTarget:
             "sense": spelt,
             "fidelities": ["standard"],
         }
+        if space.objectives > 1 or space.limits:
+            names = [f"f{number + 1}" for number in range(space.objectives)]
+            self.description["objectives"] = [
+                {"expression": name, "sense": spelt} for name in (names if names[1:] else ["f"])
+            ]
+            self.description["subject_to"] = [f"g{n + 1} >= 0" for n in range(space.limits)]
 
     def admissible(self, designs: Floats) -> Bools:
         return self._space.admissible(designs)
@@ -62,16 +70,24 @@ class FunctionTarget:
 
     def _evaluate(self, design: Floats, fidelity: str) -> Evaluation:
         started = time.thread_time()
-        value = one_value(self._function(np.array(design)))
-        objective = value if math.isfinite(value) else None
+        returned = self._function(np.array(design))
+        if returned is not None and "objectives" in self.description:
+            objectives, margins = returned
+            answer = Answer.of(np.atleast_1d(objectives), np.atleast_1d(margins))
+        else:
+            answer = Answer.of([one_value(returned)])
+        objective = answer.value if answer.feasible and self._space.objectives == 1 else None
+        limits = self.description.get("subject_to", [])
         return {
             "id": None,
             "problem": self.description["name"],
             "design": design.tolist(),
             "fidelity": fidelity,
             "state": "done",
-            "feasible": objective is not None,
-            "reason": "diverged" if objective is None else "converged",
+            "feasible": answer.feasible,
+            "reason": answer.reason,
+            "objectives": list(answer.objectives),
+            "margins": dict(zip(limits, answer.margins, strict=answer.solved)),
             "objective": objective,
             "outputs": {} if objective is None else {"f": objective},
             "iterations": 0,

@@ -6,6 +6,7 @@ import numpy as np
 
 from foamwright_optimisers.contract import Answer, Optimiser, Proposal
 from foamwright_optimisers.feasibility.screens import Screen
+from foamwright_optimisers.space import Floats
 
 
 class Screened(Optimiser):
@@ -16,6 +17,8 @@ class Screened(Optimiser):
     A design that breaks a known constraint is passed on unjudged, and is never a label.
     """
 
+    takes_several_objectives = True  # The inner method has had its say.
+
     def __init__(self, inner: Optimiser, screen: Screen) -> None:
         super().__init__(inner.space, inner.budget, inner.seed)
         self.inner, self.screen, self.generational = inner, screen, inner.generational
@@ -23,6 +26,10 @@ class Screened(Optimiser):
 
     def measures(self) -> dict[str, Any]:
         return self.inner.measures() | {"screen": self.screen.measures()}
+
+    def extend(self, budget: float) -> None:
+        super().extend(budget)
+        self.inner.extend(budget)
 
     def _ask(self, n: int) -> list[Proposal]:
         if self.generational:
@@ -37,8 +44,11 @@ class Screened(Optimiser):
 
     def _tell(self, proposal: Proposal, answer: Answer) -> None:
         if answer.cost:
-            self.screen.tell(proposal.x, answer.feasible)
+            self.screen.tell(proposal.x, answer.solved)
         self.inner.tell(proposal, answer)
+
+    def _observe(self, design: Floats, answer: Answer) -> None:
+        self.inner.observe(design, answer, answer.cost)
 
     def _judge(self, n: int) -> bool:
         """Screen up to n more proposals. False if the method has none."""

@@ -11,6 +11,7 @@ class RandomSearch(Optimiser):
     """
 
     generational = True
+    takes_several_objectives = True
 
     def __init__(self, space: Space, budget: float, seed: int = 0) -> None:
         super().__init__(space, budget, seed)
@@ -32,3 +33,6 @@ class RandomSearch(Optimiser):
 
     def _tell(self, proposal: Proposal, answer: Answer) -> None:
         pass
+
+    def _observe(self, design: Floats, answer: Answer) -> None:
+        self._seen.add(design.tobytes())

@@ -37,6 +37,8 @@ class Search(Optimiser):
       points that round to one design are one design.
     - After five iterations in a row that learn nothing, a random design is evaluated.
     - The initial sample meets the known constraints. Later refusals are archived as infeasible.
+    - A design that breaks a limit is infeasible, like one that failed.
+    - The best feasible designs that were known beforehand take up to half of the initial sample.
     """
 
     generational = True
@@ -47,6 +49,7 @@ class Search(Optimiser):
         self.archive = Archive(space.dimension)
         self._values: dict[bytes, float] = {}
         self._archived: set[bytes] = set()
+        self._known: list[tuple[float, Floats]] = []
         # Points that cost nothing could otherwise swell the models without limit.
         self._free_places = budget
         self._steps: Steps[None] | None = None
@@ -80,6 +83,9 @@ class Search(Optimiser):
         xs = latin_hypercube(self.rng, n, *self.box) if design is None else design
         refused = ~self.space.admissible(xs)
         xs[refused] = self.space.sample(self.rng, int(refused.sum()))
+        self._known.sort(key=lambda known: known[0])
+        for index, (_, known_design) in enumerate(self._known[: n // 2]):
+            xs[index] = known_design
         self._free_places += n
         yield from self.evaluate(xs)
 
@@ -153,3 +159,8 @@ class Search(Optimiser):
 
     def _tell(self, proposal: Proposal, answer: Answer) -> None:
         self._answers[proposal] = answer
+
+    def _observe(self, design: Floats, answer: Answer) -> None:
+        if answer.feasible and design.tobytes() not in self._values:
+            self._known.append((answer.value, design))
+        self._values[design.tobytes()] = answer.value
