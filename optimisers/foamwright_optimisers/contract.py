@@ -125,6 +125,9 @@ class Optimiser(ABC):
     generational = False
     #: True if the method can search a space with more than one objective.
     takes_several_objectives = False
+    #: Raised whenever the method's proposals change for a problem with one objective and no
+    #: limits, asked one at a time. A study compares with stored runs only of the same revision.
+    revision = "1"
 
     def __init__(self, space: Space, budget: float, seed: int = 0) -> None:
         if not 1 <= budget < math.inf:

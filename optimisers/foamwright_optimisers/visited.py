@@ -25,9 +25,10 @@ class Visited(Generic[T]):
     Designs must be snapped. Integers and options are the same only if they are equal.
     """
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, *, exact: bool = False) -> None:
+        """With `exact`, only equal designs are the same."""
         self._lower = space.lower
-        self._tolerance = np.where(space.discrete, 0, ROUNDING * space.span)
+        self._tolerance = np.where(space.discrete | exact, 0, ROUNDING * space.span)
         # Designs are filed by their position along one oblique line, in cells so wide that two
         # designs within rounding of each other fall into the same cell or into neighbours.
         weights = np.sqrt(np.arange(2, space.dimension + 2))
