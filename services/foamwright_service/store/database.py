@@ -1,7 +1,6 @@
-"""Connections and transactions, and all that differs between SQLite and PostgreSQL."""
+"""Connections and transactions, in SQLite and in PostgreSQL."""
 
 import contextlib
-import fcntl
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +9,7 @@ import sqlalchemy as sa
 
 from foamwright_service.store import schema
 from foamwright_service.store.errors import StoreUnavailable
+from foamwright_service.store.sqlite import SqliteFile
 
 _PATIENCE_S = 60
 _WRITERS_LOCK = 0x466F616D
@@ -21,21 +21,23 @@ class Database:
     """Writers take turns, in both databases, so no transaction sees another's half-done work.
 
     A turn lasts about a millisecond and a solve lasts seconds, so this costs little, and it rules
-    out deadlocks between submitting, cancelling and finishing. Readers never wait.
+    out deadlocks between submitting, cancelling and finishing.
     """
 
     def __init__(self, url: str | None, data_dir: Path) -> None:
         default = sa.URL.create("sqlite", database=str(data_dir / "foamwright.sqlite"))
         self.url = _parsed(url) if url else default
         self._is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.engine = _sqlite(self.url) if self._is_sqlite else _postgresql(self.url)
-        self._inode: int | None = None
-        if self._is_sqlite:
-            # SQLite does not wait for its lock when two processes both switch a new file to WAL.
-            with (data_dir / "start.lock").open("w") as turn, self.reading() as connection:
-                fcntl.flock(turn, fcntl.LOCK_EX)
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
-            self._inode = _inode(self.url)
+        with _failures_explained():
+            self._file = SqliteFile(self.url, _PATIENCE_S) if self._is_sqlite else None
+        self.engine = self._file.engine if self._file else _postgresql(self.url)
+        try:
+            self._set_up()
+        except BaseException:
+            self.close()
+            raise
+
+    def _set_up(self) -> None:
         try:
             with self.writing() as connection:
                 if not self._is_sqlite and schema.is_absent(connection):
@@ -49,19 +51,10 @@ class Database:
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[sa.Connection]:
-        # Open connections would go on writing to a deleted file, and new ones start an empty one.
-        if self._inode is not None and self._inode != _inode(self.url):
-            raise StoreUnavailable(
-                f"{self.url.database} was moved, replaced or deleted while in use. Put it back, or "
-                "restart the server."
-            )
-        try:
-            with self.engine.begin() as connection:
-                yield connection
-        except (sa.exc.IntegrityError, sa.exc.DataError, sa.exc.ProgrammingError):
-            raise
-        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
-            raise StoreUnavailable(f"The database cannot be used: {_cause(error)}.") from error
+        if self._file:
+            self._file.check()
+        with _failures_explained(), self.engine.begin() as connection:
+            yield connection
 
     @contextlib.contextmanager
     def walking(self) -> Iterator[sa.Connection]:
@@ -77,6 +70,8 @@ class Database:
         with self.reading() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self._is_sqlite else locking).close()
             yield connection
+        if self._file:  # what went into a file that was taken from us must not be acknowledged
+            self._file.check()
 
     def flush(self) -> None:
         """A commit to SQLite survives any crash of ours at once, and a power cut after this."""
@@ -89,18 +84,24 @@ class Database:
             connection.scalar(sa.select(1))
 
     def close(self) -> None:
-        self.engine.dispose()
+        if self._file:
+            self._file.close()
+        else:
+            self.engine.dispose()
+
+
+@contextlib.contextmanager
+def _failures_explained() -> Iterator[None]:
+    try:
+        yield
+    except (sa.exc.IntegrityError, sa.exc.DataError, sa.exc.ProgrammingError):
+        raise
+    except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+        raise StoreUnavailable(f"The database cannot be used: {_cause(error)}.") from error
 
 
 def _cause(error: Exception) -> str:
     return str(getattr(error, "orig", error)).partition("\n")[0]
-
-
-def _inode(url: sa.URL) -> int | None:
-    try:
-        return Path(url.database or "").stat().st_ino
-    except OSError:
-        return None
 
 
 def _require_unicode(connection: sa.Connection) -> None:
@@ -122,20 +123,6 @@ def _parsed(text: str) -> sa.URL:
         if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
             return url
     raise ValueError("Give the database as postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE.")
-
-
-def _sqlite(url: sa.URL) -> sa.Engine:
-    engine = sa.create_engine(
-        url,
-        isolation_level="AUTOCOMMIT",
-        pool_use_lifo=True,
-        max_overflow=-1,
-        connect_args={"timeout": _PATIENCE_S},
-    )
-    pragmas = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000; PRAGMA foreign_keys = ON;"
-    pragmas += "PRAGMA wal_autocheckpoint = 10000; PRAGMA journal_size_limit = 50000000"
-    sa.event.listen(engine, "connect", lambda connection, _: connection.executescript(pragmas))
-    return engine
 
 
 def _postgresql(url: sa.URL) -> sa.Engine:
