@@ -13,7 +13,7 @@ import numpy as np
 
 from foamwright_cases.esp import plane
 from foamwright_service import artefacts
-from foamwright_service.casekit import foamfile
+from foamwright_service.casekit import Field
 from foamwright_service.problems.catalogue import BUILT_IN, load_problem
 from foamwright_service.worker.attempt import Outcome, run_attempt
 
@@ -44,7 +44,7 @@ class Solved:
 
     def field(self, name):
         written = [path for path in self.files if re.fullmatch(rf"case/[1-9]\d*/{name}", path)]
-        return foamfile.read_entry(self.files[written[0]])
+        return Field(self.files[written[0]]).internal()
 
     def velocities(self):
         """The plane's block velocities at each iteration."""

@@ -24,7 +24,7 @@ from foamwright_cases.pitzdaily import mesh, region, start, wall
 from foamwright_cases.pitzdaily.grid import base_grid
 from foamwright_cases.pitzdaily.profiles import HEIGHTS, Chart, Flow
 from foamwright_service import artefacts
-from foamwright_service.casekit.foamfile import read_entry
+from foamwright_service.casekit import Field
 
 FROM_REST = {"predict_start": False, "relax_flow": 0.95, "relax_turbulence": 0.9}
 # Each round's designs by number, and their kinds in turn: (u)niform, (d)iffusers, variations on
@@ -105,7 +105,7 @@ def collect(folder, numbers, kinds):
             kept = {"design": design, "zeta": record["objective"]}
             for member, content in artefacts.members(Path(record["archive"])):
                 if found := re.fullmatch(rf"case/[1-9]\d*/({'|'.join(FIELDS)})", member.name):
-                    kept[found[1]] = read_entry(content.read()).astype("f4")
+                    kept[found[1]] = Field(content.read()).internal().astype("f4")
         np.savez(path, **kept)
         Path(record["archive"]).unlink()
 

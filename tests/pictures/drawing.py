@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from foamwright_service.pictures import Subject, convergence
-from foamwright_service.pictures.gallery import declared_in
+from foamwright_service.pictures import convergence
+from foamwright_service.pictures.rendering import declared_in
+from foamwright_service.pictures.subject import StoredSubject
 from foamwright_service.problems.catalogue import load_problem
 from foamwright_service.worker.attempt import run_attempt
 from tests.support import problems
@@ -24,13 +25,13 @@ def solved(folder, scratch, design=None, fidelity="standard"):
     if archive:
         archive.write_bytes(outcome.archive.read())
     asked = {"design": design, "fidelity": fidelity, "state": "done", "feasible": outcome.feasible}
-    return Subject(vars(outcome) | asked, problem, archive, scratch)
+    return StoredSubject(vars(outcome) | asked, problem, archive, scratch)
 
 
 def drawn(subject, name, folder=None):
     own = declared_in(folder / "pictures.py", subject.problem.snapshot) if folder else {}
     picture, figure = own.get(name, convergence.history), Figure()
-    assert picture.lacks(subject) is None
+    assert subject.lacks(picture) is None
     picture.draw(figure, subject)
     return figure
 

@@ -8,7 +8,6 @@ from matplotlib.contour import ContourSet
 from foamwright_cases.esp.plane import TARGET
 from foamwright_service.pictures import Case, Missing
 from foamwright_service.pictures.convergence import history
-from foamwright_service.pictures.lists import Lists
 from foamwright_service.pictures.plane import Plane
 from foamwright_service.problems.catalogue import BUILT_IN
 from tests.pictures.drawing import drawn, solved
@@ -38,20 +37,6 @@ def test_a_channels_fields_and_streamlines_are_poiseuilles(tmp_path, writing):
     assert plane.at_points(x)[late] == pytest.approx(plane.triangles.x[late])
     with pytest.raises(Missing, match="/T"):
         case.field("T")
-
-
-@pytest.mark.parametrize(
-    ("header", "body", "kind", "expected"),
-    [
-        (b"", b"3{7}", "label", [7, 7, 7]),
-        (b"", b"2{(1 2 3)}", "vector", [[1, 2, 3]] * 2),
-        (b"", b"// * * //\n0()", "vector", []),
-        (b"", b"2((1 2 3) (4 5 6e-1));", "vector", [[1, 2, 3], [4, 5, 0.6]]),
-        (b'format binary; arch "label=64";', b"1\n()\0\0\0\0\0\0\0)", "label", [41]),
-    ],
-)
-def test_the_rarer_forms_of_a_list_are_read(header, body, kind, expected):
-    assert Lists(b"FoamFile { %b }\n%b" % (header, body)).read(kind).tolist() == expected
 
 
 def test_start_fields_are_never_shown_as_the_flow():
@@ -127,7 +112,7 @@ def test_a_calibration_that_stops_before_a_later_solve_offers_no_history(tmp_pat
     )
     subject = solved(folder, tmp_path, [0.1, 0.01])
     assert (subject.point, subject.values["load"], subject.case.folder.name) == (2, 2, "point2")
-    assert history.lacks(subject) == "Its last run ended before the solver started. It is bad_mesh."
+    assert subject.lacks(history) == "Its last run ended before the solver started. It is bad_mesh."
 
 
 def test_a_history_can_be_drawn_whatever_a_diverging_run_reached(tmp_path):

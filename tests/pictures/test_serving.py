@@ -14,7 +14,8 @@ import pytest
 import foamwright
 from foamwright_service.cli.entry import main
 from foamwright_service.errors import ProblemError
-from foamwright_service.pictures.studio import Order, Studio
+from foamwright_service.pictures.drawing_process import DrawingProcess
+from foamwright_service.pictures.request import PictureRequest
 from foamwright_service.problems import snapshot
 from foamwright_service.problems.catalogue import load_problem
 from tests.pictures.drawing import pixels, with_pictures
@@ -148,12 +149,12 @@ def test_the_gateway_works_on_while_a_picture_hangs_and_after_it_crashes(client,
 def test_drawing_has_a_time_limit(tmp_path):
     folder = with_pictures(problems.quick(tmp_path), "import time; time.sleep(600)")
     record = {"id": "1", "state": "done", "problem": "quick"}
-    order = Order(record, load_problem(folder).snapshot, None, folder / "pictures.py", 0)
+    request = PictureRequest(record, load_problem(folder).snapshot, None, folder / "pictures.py", 0)
     with pytest.raises(ProblemError, match="took more than 1 s"):
-        asyncio.run(Studio(limit_s=1).ask(order))
+        asyncio.run(DrawingProcess(limit_s=1).ask(request))
 
 
-def test_a_gateway_starts_without_matplotlib_and_its_painter_ends_with_it(tmp_path):
+def test_a_gateway_starts_without_matplotlib_and_its_drawing_process_ends_with_it(tmp_path):
     code = "import sys, foamwright_service.gateway.server; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
     with servers.embedded(tmp_path, slots=0) as site:
@@ -161,9 +162,9 @@ def test_a_gateway_starts_without_matplotlib_and_its_painter_ends_with_it(tmp_pa
         assert len(site.gateway.family()) == 1
         reply = site.gateway.http.get(f"/v1/evaluations/{queued['id']}/pictures")
         assert list(reply.json()["pictures"]) == ["wall"]
-        _, painter = site.gateway.family()
+        _, drawing = site.gateway.family()
         site.gateway.kill()
-        until(lambda: not servers.is_alive(painter))
+        until(lambda: not servers.is_alive(drawing))
 
 
 def test_an_evaluation_stays_plain_data_and_a_notebook_shows_its_picture(client, own, tmp_path):

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from foamwright_service.casekit import foamfile
+from foamwright_service import casekit
 
 Index = NDArray[np.int32]
 Reals = NDArray[np.float64]
@@ -54,13 +54,15 @@ class Mesh:
         )
 
     def write(self, folder: Path) -> None:
-        spans, start = {}, len(self.faces)
+        patches = {}
+        start = len(self.faces)
         for name, patch in self.patches.items():
-            spans[name] = slice(start, start := start + len(patch.cells)), patch.entries
+            patches[name] = casekit.Patch(slice(start, start + len(patch.cells)), patch.entries)
+            start += len(patch.cells)
         faces = np.concatenate([self.faces, *(patch.faces for patch in self.patches.values())])
         owner = np.concatenate([self.owner, *(patch.cells for patch in self.patches.values())])
-        sizes = np.full(len(faces), 4)
-        foamfile.write_mesh(folder, self.points, sizes, faces, owner, self.neighbour, spans)
+        quads = casekit.Faces.of_sizes(np.full(len(faces), 4), faces)
+        casekit.Mesh(self.points, quads, owner, self.neighbour, patches).write(folder)
 
 
 class Block:
@@ -119,15 +121,3 @@ def _quads(nodes: Index, axis: int) -> Index:
             window[(axis + turn) % 3] = slice(1, None) if step else slice(-1)
         corners.append(nodes[tuple(window)])
     return np.stack(corners, axis=-1)
-
-
-def write_zones(path: Path, zones: Mapping[str, Index]) -> None:
-    """`path` ends in cellZones or faceZones."""
-    kind = path.name.removesuffix("Zones").encode()
-    body = [b"%d\n(\n" % len(zones)]
-    for name, ids in zones.items():
-        listed = b"%bLabels List<label> %b;" % (kind, foamfile.labels(ids))
-        if kind == b"face":
-            listed += b" flipMap List<bool> %d(%b);" % (len(ids), bytes(len(ids)))
-        body.append(b"%b { type %bZone; %b }\n" % (name.encode(), kind, listed))
-    foamfile.write(path, "regIOobject", *body, b")\n")

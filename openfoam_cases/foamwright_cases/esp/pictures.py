@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Polygon
 from scipy.interpolate import RegularGridInterpolator
 
-from foamwright_service.pictures import Subject, picture
-from foamwright_service.pictures.style import BLUE, FAINT, GREY, INK, ORANGE
+from foamwright_service.casekit import Subject, picture
+from foamwright_service.casekit.style import BLUE, FAINT, GREY, INK, ORANGE
 
 from .hooks import plant_of
 from .mesh import Index, Reals
@@ -122,7 +122,7 @@ def slots(figure: Figure, subject: Subject) -> None:
     for axes in (vanes, plates):
         axes.set(ylim=(-3.9, 3.6))
         axes.invert_xaxis()  # looking along x with z up, y runs to the left
-    options = subject.problem.spec.variables[next(iter(places))].options
+    options = subject.options(next(iter(places)))
     labelled = enumerate(zip(options, _COLOURS, strict=True))
     handles = [Patch(fc=c, ec=GREY, lw=0.5, label=f"{n}  {name}") for n, (name, c) in labelled]
     key.legend(handles=handles, loc="center", handlelength=1.2, handleheight=1.2)

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from foamwright_service.casekit import foamfile
+from foamwright_service.casekit import Field, foamfile, write_zones
 
 from . import dictionaries
 from .fittings import Fittings
-from .mesh import Block, Reals, write_zones
+from .mesh import Block, Reals
 
 
 def write(case: Path, block: Block, fittings: Fittings, settings: Mapping[str, Any]) -> None:
@@ -47,7 +47,7 @@ def write_start(case: Path, start: Reals) -> None:
         "omega": np.exp(start[:, 5]),
     }
     for name, values in fields.items():
-        _append(case / "0" / name, foamfile.entry("internalField", values))
+        Field.read(case / "0" / name).write(case / "0" / name, internal=values)
 
 
 def _write_probes(path: Path, block: Block, fittings: Fittings) -> None:
@@ -69,5 +69,4 @@ def _write_probes(path: Path, block: Block, fittings: Fittings) -> None:
 
 def _append(path: Path, entry: bytes) -> None:
     """In OpenFOAM a later value replaces an earlier one, and a later block merges into it."""
-    with path.open("ab") as file:
-        file.write(entry)
+    foamfile.replace(path, foamfile.read(path), entry)

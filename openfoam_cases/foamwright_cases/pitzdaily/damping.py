@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from foamwright_service.casekit import foamfile
+from foamwright_service.casekit import foamfile, write_zones
 
 from .grid import Points
 from .mesh import Mesh
@@ -29,11 +29,7 @@ def write(mesh: Mesh, wall: Points, folder: Path) -> None:
     # until it is damped.
     if has_low_step(wall):
         zones["lip"] = np.flatnonzero(np.abs(mesh.centres - LIP) < LIP_RADIUS)
-    entries = [
-        b"%b { type cellZone; cellLabels List<label> %b; }\n" % (name.encode(), foamfile.labels(at))
-        for name, at in zones.items()
-    ]
-    foamfile.write(folder / "polyMesh/cellZones", "regIOobject", b"(\n", *entries, b")\n")
+    write_zones(folder / "polyMesh/cellZones", zones)
     sources = [
         f"{name} {{ type explicitPorositySource; explicitPorositySourceCoeffs {{ "
         f"selectionMode cellZone; cellZone {name}; type DarcyForchheimer; "

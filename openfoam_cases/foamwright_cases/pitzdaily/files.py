@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from foamwright_service.casekit import foamfile
+from foamwright_service import casekit
 
 from .grid import THICKNESS, Points, Reals
 from .mesh import Mesh
@@ -25,15 +25,13 @@ def write_mesh(mesh: Mesh, folder: Path) -> None:
     sizes = np.concatenate([np.full(len(sides), 4), np.tile(distinct.sum(axis=0), 2)])
     cells = np.arange(len(mesh.centres))
     spans = {**mesh.patches, "frontAndBack": slice(len(sides), len(sizes))}
-    foamfile.write_mesh(
-        folder,
-        points,
-        sizes,
-        np.concatenate([sides.ravel(), back, front]),
-        np.concatenate([mesh.owner, cells, cells]),
-        mesh.neighbour,
-        {name: (span, f"type {PATCH_TYPES.get(name, 'patch')};") for name, span in spans.items()},
-    )
+    patches = {
+        name: casekit.Patch(span, f"type {PATCH_TYPES.get(name, 'patch')};")
+        for name, span in spans.items()
+    }
+    faces = casekit.Faces.of_sizes(sizes, np.concatenate([sides.ravel(), back, front]))
+    owner = np.concatenate([mesh.owner, cells, cells])
+    casekit.Mesh(points, faces, owner, mesh.neighbour, patches).write(folder)
 
 
 def write_flow(flow: Flow, folder: Path) -> None:
@@ -45,11 +43,7 @@ def write_flow(flow: Flow, folder: Path) -> None:
         "epsilon": flow.epsilon,
     }
     for name, values in fields.items():
-        _, body = (folder / name).read_bytes().split(b"\n", 1)
-        before, rest = body.split(b"internalField")
-        _, after = rest.split(b";", 1)
-        kind = "volVectorField" if values.ndim == 2 else "volScalarField"
-        foamfile.write(folder / name, kind, before, foamfile.entry("internalField", values), after)
+        casekit.Field.read(folder / name).write(folder / name, internal=values)
 
 
 def write_probes(mesh: Mesh, path: Path) -> None:

@@ -6,9 +6,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
-from foamwright_service.pictures import Subject, picture
-from foamwright_service.pictures.plane import Plane
-from foamwright_service.pictures.style import BLUE, GREY, INK, ORANGE, RED, SOLID
+from foamwright_service.casekit import Subject, picture
+from foamwright_service.casekit.plane import Plane
+from foamwright_service.casekit.style import BLUE, GREY, INK, ORANGE, RED, SOLID
 
 from . import region
 from .grid import LEVELS_MM, STATIONS_MM, Points, Reals

@@ -1,73 +1,157 @@
-"""OpenFOAM's binary files, for a problem that makes its mesh or its start fields in NumPy."""
+"""OpenFOAM's files: their header, and the long lists in them, as text, binary or gzipped."""
 
+import gzip
 import re
-from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+Reals = NDArray[np.float64]
+Index = NDArray[np.integer[Any]]
 
-def write(path: Path, kind: str, *body: bytes) -> None:
-    """Writes a file of class `kind`."""
-    header = (
-        'FoamFile { version 2.0; format binary; arch "LSB;label=32;scalar=64"; '
-        f"class {kind}; object {path.name}; }}\n"
-    )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("wb") as file:
-        file.writelines([header.encode(), *body])
+# How many numbers make up one item of each kind of list.
+WIDTHS = {"label": 1, "scalar": 1, "sphericalTensor": 1, "vector": 3, "symmTensor": 6, "tensor": 9}
+
+_HEADER = re.compile(rb'FoamFile\s*\{(?:"[^"]*"|[^}"])*\}')
+_COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_OPENING = re.compile(rb"(?:\s|//[^\n]*|/\*.*?\*/)*+(\d+)\s*([({]?)", re.DOTALL)
+_END_OF_NESTED = re.compile(rb"\)\s*\)")
+_NO_BRACKETS = bytes.maketrans(b"()", b"  ")
 
 
-def write_mesh(
-    folder: Path,
-    points: ArrayLike,
-    sizes: ArrayLike,
-    vertices: ArrayLike,
-    owner: ArrayLike,
-    neighbour: ArrayLike,
-    patches: Mapping[str, tuple[slice, str]],
-) -> None:
-    """Writes a polyMesh. Each face takes the next `sizes[face]` of the flattened `vertices`.
+def find(path: Path) -> Path | None:
+    """The file that OpenFOAM would read for `path`: itself, or else its gzipped twin."""
+    return next((each for each in (path, _gzipped(path)) if each.is_file()), None)
 
-    A patch is its span of faces and its entries, such as "type wall;".
+
+def read(path: Path) -> bytes:
+    """The content of `path`, or of its gzipped twin."""
+    found = find(path) or path
+    content = found.read_bytes()
+    return gzip.decompress(content) if found.suffix == ".gz" else content
+
+
+def replace(path: Path, *parts: bytes) -> None:
+    """Writes a new file in place of `path` and its gzipped twin.
+
+    It never writes through a link, since cases share the files that their designs leave alone.
     """
-    boundary = "".join(
-        f"{name} {{ {entries} nFaces {span.stop - span.start}; startFace {span.start}; }}\n"
-        for name, (span, entries) in patches.items()
-    )
-    starts = np.concatenate([[0], np.cumsum(sizes)])
-    write(folder / "points", "vectorField", reals(points))
-    write(folder / "faces", "faceCompactList", labels(starts), labels(np.ravel(vertices)))
-    write(folder / "owner", "labelList", labels(owner))
-    write(folder / "neighbour", "labelList", labels(neighbour))
-    write(folder / "boundary", "polyBoundaryMesh", f"{len(patches)}\n(\n{boundary})\n".encode())
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
+    _gzipped(path).unlink(missing_ok=True)
+    with path.open("wb") as file:
+        file.writelines(parts)
 
 
-def entry(keyword: str, values: ArrayLike) -> bytes:
-    """A dictionary entry that holds (n,) scalars or (n, 3) vectors."""
-    kind = b"vector" if np.ndim(values) == 2 else b"scalar"
-    return b"%b nonuniform List<%b> %b;" % (keyword.encode(), kind, reals(values))
+def write(path: Path, kind: str, *body: bytes, binary: bool = True) -> None:
+    """Writes a file of class `kind`. The lists in `body` must be in the format of the file."""
+    form = 'binary; arch "LSB;label=32;scalar=64"' if binary else "ascii"
+    header = f"FoamFile {{ version 2.0; format {form}; class {kind}; object {path.name}; }}\n"
+    replace(path, header.encode(), *body)
 
 
-def labels(values: ArrayLike) -> bytes:
-    return _list(np.asarray(values, "<i4"))
+def encode(values: ArrayLike, kind: str, *, binary: bool = True) -> bytes:
+    """A list of a kind in WIDTHS, with its length and its brackets. No digit is lost."""
+    array = np.asarray(values, "<i4" if kind == "label" else "<f8")
+    if binary:
+        return b"\n%d\n(%b)\n" % (len(array), array.tobytes())
+    item = "%r" if array.ndim == 1 else f"({' '.join(['%r'] * array.shape[1])})"
+    items = f"{item}\n" * len(array) % tuple(array.ravel().tolist())
+    return f"\n{len(array)}\n(\n{items})\n".encode()
 
 
-def reals(values: ArrayLike) -> bytes:
-    return _list(np.asarray(values, "<f8"))
+class Reader:
+    """Reads the lists of a file in turn. Each read goes on from `position`, and moves it."""
+
+    def __init__(self, content: bytes) -> None:
+        header = _HEADER.search(content)
+        if not header:
+            raise ValueError("it has no FoamFile header")
+        self.content = content
+        self.position = header.end()
+        self._header = _COMMENT.sub(b"", header[0]).decode("latin-1")
+        self.kind = self._stated(r"\bclass\s+(\S+?)\s*;", "")
+        self.is_binary = self._stated(r"\bformat\s+(\w+)", "ascii") == "binary"
+        if self.kind == "decomposedBlockData":
+            raise ValueError("it is collated. Use the fileHandler `uncollated`")
+
+    def read(self, kind: str) -> NDArray[Any]:
+        """The next list of a kind in WIDTHS, as (n,) or (n, width). It may be read-only."""
+        count, bracket = self._open()
+        width = WIDTHS[kind]
+        number = np.int32 if kind == "label" else np.float64
+        if not bracket:  # an empty list has no brackets in a binary file
+            values = np.empty(0)
+        elif bracket == b"{":  # all are equal
+            item = self._text_up_to(self.content.index(b"}", self.position))
+            values = np.tile(_numbers(item, number), count)
+        elif self.is_binary:
+            values = np.frombuffer(self.content, self._dtype(kind), count * width, self.position)
+            self.position += values.nbytes + 1
+        else:
+            is_nested = count > 0 and kind not in ("label", "scalar")
+            values = _numbers(self._text_up_to(self._closing(is_nested)), number)
+        if values.size != count * width:
+            raise ValueError(f"a list of {count} {kind}s holds {values.size} numbers")
+        return values.astype(number, copy=False).reshape((count, width) if width > 1 else count)
+
+    def read_faces(self) -> tuple[Index, Index]:
+        """`starts` and `vertices`: face i has the points `vertices[starts[i] : starts[i + 1]]`."""
+        if self.kind == "faceCompactList":
+            return self.read("label"), self.read("label")
+        count, _ = self._open()
+        if self.is_binary:
+            faces = [self.read("label") for _ in range(count)]
+            return np.cumsum([0, *map(len, faces)]), np.concatenate(faces)
+        # Each face reads as its size, its points and then -1, which no label is.
+        text = self._text_up_to(self._closing(is_nested=count > 0))
+        numbers = _numbers(text.replace(b")", b" -1"), np.int32)
+        ends = np.flatnonzero(numbers < 0)
+        sizes_at = np.concatenate([[0], ends + 1])[:-1]
+        starts = np.concatenate([[0], np.cumsum(numbers[sizes_at])]).astype(np.int32)
+        numbers[sizes_at] = -1
+        return starts, numbers[numbers >= 0]
+
+    def _open(self) -> tuple[int, bytes]:
+        opening = _OPENING.match(self.content, self.position)
+        if not opening:
+            raise ValueError("a list is missing")
+        self.position = opening.end()
+        return int(opening[1]), opening[2]
+
+    def _closing(self, is_nested: bool) -> int:
+        if not is_nested:
+            return self.content.index(b")", self.position)
+        found = _END_OF_NESTED.search(self.content, self.position)
+        if not found:
+            raise ValueError("a list is cut short")
+        return found.end() - 1
+
+    def _text_up_to(self, end: int) -> bytes:
+        text = self.content[self.position : end]
+        self.position = end + 1
+        return text
+
+    def _dtype(self, kind: str) -> str:
+        if kind == "label":
+            letter, bits = "i", self._stated(r"label=(\d+)", "32")
+        else:
+            letter, bits = "f", self._stated(r"scalar=(\d+)", "64")
+        return f"<{letter}{int(bits) // 8}"
+
+    def _stated(self, pattern: str, default: str) -> str:
+        found = re.search(pattern, self._header)
+        return found[1] if found else default
 
 
-def read_entry(content: bytes, keyword: str = "internalField") -> NDArray[np.float64]:
-    """The first nonuniform entry of that name in a binary file."""
-    pattern = rb"\b%b\s+nonuniform\s+List<(scalar|vector)>\s*(\d+)\s*\(" % keyword.encode()
-    if not (found := re.search(pattern, content)):
-        raise ValueError(f"the file holds no list of values under {keyword}")
-    count = int(found[2])
-    if found[1] == b"scalar":
-        return np.frombuffer(content, "<f8", count, found.end())
-    return np.frombuffer(content, "<f8", 3 * count, found.end()).reshape(count, 3)
+def _numbers(text: bytes, number: type[np.number[Any]]) -> NDArray[Any]:
+    if b"/" in text:
+        text = _COMMENT.sub(b" ", text)
+    words = text.translate(_NO_BRACKETS)
+    return np.empty(0, number) if words.isspace() else np.fromstring(words, number, sep=" ")
 
 
-def _list(array: NDArray[np.generic]) -> bytes:
-    return b"\n%d\n(%b)\n" % (len(array), array.tobytes())
+def _gzipped(path: Path) -> Path:
+    return path.with_name(f"{path.name}.gz")

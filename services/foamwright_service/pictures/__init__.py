@@ -1,17 +1,10 @@
-"""Pictures of an evaluation, drawn on request from its stored answer and artefacts.
+"""Draws an evaluation's pictures on request, from its stored answer and artefacts.
 
-A problem names a file of drawing functions with `pictures = "pictures.py"`:
-
-    @picture(size=(8, 3), needs="fields")
-    def pressure(figure: Figure, subject: Subject) -> None:
-        '''The pressure in every cell.'''
-        figure.subplots().plot(subject.case.centres[:, 0], subject.case.field("p"), ".")
-
-Importing this package does not import Matplotlib: only the painter's process does.
+The gateway sends a `PictureRequest` to its `DrawingProcess`, in which `drawing_loop` hands it to
+`rendering`. Only that process imports Matplotlib. A problem's own pictures are written with the
+case kit, whose names for them can be imported from here too.
 """
 
-from foamwright_service.pictures.case import Case, Missing
-from foamwright_service.pictures.declaration import picture
-from foamwright_service.pictures.subject import Subject
+from foamwright_service.casekit import Case, Missing, Subject, picture
 
 __all__ = ["Case", "Missing", "Subject", "picture"]

@@ -8,9 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from foamwright_service.pictures import Missing, Subject, picture
-from foamwright_service.pictures.case import Reals
-from foamwright_service.pictures.style import GREEN, GREY, RED, literal
+from foamwright_service.casekit import Missing, picture
+from foamwright_service.casekit.foamfile import Reals
+from foamwright_service.casekit.style import GREEN, GREY, RED, literal
+from foamwright_service.pictures.subject import StoredSubject
 
 _MOST_WATCHED = 3
 _RESIDUAL = "residual_"
@@ -20,7 +21,7 @@ _BESIDE: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "ha
 
 
 @picture(needs="history")
-def history(figure: Figure, subject: Subject) -> None:
+def history(figure: Figure, subject: StoredSubject) -> None:
     """How the solver's values and residuals moved, up to the verdict."""
     record = subject.evaluation
     columns = {k: np.where(abs(v) < _LARGEST, v, np.nan) for k, v in subject.history.items()}
@@ -67,7 +68,7 @@ def history(figure: Figure, subject: Subject) -> None:
     figure.align_ylabels()
 
 
-def _axis_label(subject: Subject, shown: int) -> str:
+def _axis_label(subject: StoredSubject, shown: int) -> str:
     label = "time, s" if subject.fidelity.recipe.convergence.transient else "iteration"
     if subject.point:
         count = len(subject.problem.spec.objective.calibrate)
@@ -77,7 +78,7 @@ def _axis_label(subject: Subject, shown: int) -> str:
     return label
 
 
-def _reported(subject: Subject, column: str) -> float | None:
+def _reported(subject: StoredSubject, column: str) -> float | None:
     """The answer's value for a column. A mean or an extreme is not where its curve ends."""
     record, aim = subject.evaluation, subject.fidelity.objective
     if aim and column in (aim.text, f"({aim.text})", _OBJECTIVE):
@@ -88,7 +89,7 @@ def _reported(subject: Subject, column: str) -> float | None:
     return None if value.ndim else float(value)
 
 
-def _unwatched_objective(subject: Subject, columns: dict[str, Reals]) -> dict[str, Reals]:
+def _unwatched_objective(subject: StoredSubject, columns: dict[str, Reals]) -> dict[str, Reals]:
     """A problem may watch other values than its objective, which can then follow from them."""
     fidelity = subject.fidelity
     known = {name: value for name, value in subject.values.items() if np.ndim(value) == 0} | columns

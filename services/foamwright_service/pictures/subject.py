@@ -1,9 +1,8 @@
-"""What a picture is drawn from."""
+"""The case kit's `Subject`, from a stored evaluation and its archive."""
 
 import csv
 import functools
 import io
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,13 +10,15 @@ from typing import Any
 import numpy as np
 
 from foamwright_service import artefacts
-from foamwright_service.pictures.case import Case, Missing, Reals
+from foamwright_service.casekit import Case, Missing
+from foamwright_service.casekit.foamfile import Reals
+from foamwright_service.casekit.pictures import Picture
 from foamwright_service.problems.fidelity import Fidelity
 from foamwright_service.problems.problem import Problem
 
 
 @dataclass(frozen=True)
-class Subject:
+class StoredSubject:
     evaluation: dict[str, Any]  # as the HTTP API gives it
     problem: Problem  # the version that was evaluated, if the gateway still has it
     archive: Path | None
@@ -25,12 +26,10 @@ class Subject:
 
     @functools.cached_property
     def design(self) -> Reals:
-        """As the solver saw it: options as numbers, and integers rounded."""
         return np.asarray(self.problem.canonical([self.evaluation["design"]])[0])
 
     @functools.cached_property
     def point(self) -> int | None:
-        """Of a calibration, the last operating point that ran, counted from 1."""
         count = len(self.problem.spec.objective.calibrate)
         if not (count and self.archive) or self.evaluation["feasible"]:
             return count or None
@@ -43,7 +42,6 @@ class Subject:
 
     @functools.cached_property
     def values(self) -> dict[str, Any]:
-        """Variables, settings and derived values by name, as the hooks get them at `point`."""
         points = self.problem.spec.objective.calibrate
         settings = points[self.point - 1].settings if self.point else {}
         return self.fidelity.values(self.problem.variables.named(self.design), settings)
@@ -54,7 +52,6 @@ class Subject:
 
     @functools.cached_property
     def history(self) -> dict[str, Reals]:
-        """The columns of residuals.csv, with NaN where an iteration has no value."""
         header, *rows = csv.reader(io.StringIO(self.artefact("residuals.csv").decode()))
         table = np.array([[cell or "nan" for cell in row] for row in rows], float)
         return dict(zip(header, table.reshape(-1, len(header)).T, strict=True))
@@ -66,14 +63,29 @@ class Subject:
 
     @functools.cached_property
     def case(self) -> Case:
-        """The case as the solver left it at `point`, without its links."""
         if not self.archive:
             raise Missing("It has no case.")
-        # By hand, since `extractall` has no safe filter before Python 3.11.4.
-        for member, content in artefacts.members(self.archive):
-            if content and member.name.startswith("case/") and ".." not in member.name.split("/"):
-                path = self.scratch / member.name
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with path.open("wb") as file:
-                    shutil.copyfileobj(content, file)
+        artefacts.unpack_case(self.archive, self.scratch)
         return Case(self.scratch / (f"case/point{self.point}" if self.point else "case"))
+
+    def options(self, variable: str) -> list[str]:
+        return list(self.problem.spec.variables[variable].options)
+
+    def lacks(self, picture: Picture) -> str | None:
+        """Why the picture cannot be drawn of this evaluation, if it cannot."""
+        record = self.evaluation
+        fate = f"It is {record['reason'] or record['state']}."
+        is_solved = record["reason"] in ("converged", "unmet_constraint")
+        if picture.needs == "design":
+            return None
+        if picture.needs == "outputs":
+            return None if is_solved else fate
+        if not record["iterations"]:
+            return f"No solver has left a result. {fate}"
+        if picture.needs == "fields" and not (is_solved or record["reason"] == "not_converged"):
+            return f"The solver wrote no fields. {fate}"
+        if not self.archive:
+            return "Its files were dropped to save space; `fresh` solves it again."
+        if picture.needs == "history" and "residuals.csv" not in record["artefacts"]:
+            return f"Its last run ended before the solver started. {fate}"
+        return None

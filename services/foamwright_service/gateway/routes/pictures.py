@@ -6,6 +6,7 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
+from foamwright_service.casekit import Missing
 from foamwright_service.errors import DesignError, ProblemError
 from foamwright_service.gateway import bodies, schemas
 from foamwright_service.gateway.openapi import described
@@ -13,8 +14,7 @@ from foamwright_service.gateway.refusals import Refusal
 from foamwright_service.gateway.routes import service_of
 from foamwright_service.gateway.schemas import Label
 from foamwright_service.gateway.service import Service
-from foamwright_service.pictures import Missing
-from foamwright_service.pictures.studio import Order
+from foamwright_service.pictures.request import PictureRequest
 from foamwright_service.problems import snapshot
 from foamwright_service.store.evaluations import Record
 
@@ -46,14 +46,14 @@ async def drawn(service: Service, record: Record, name: str) -> Response:
 
 async def _ask(service: Service, record: Record, name: str | None) -> Any:
     """The version that was evaluated may be gone, or too old for the drawing functions."""
-    *first, last = await service.consult(_orders, service, record, name)
-    for order in first:
+    *first, last = await service.consult(_requests, service, record, name)
+    for request in first:
         with contextlib.suppress(ProblemError):
-            return await service.studio.ask(order)
-    return await service.studio.ask(last)
+            return await service.drawing.ask(request)
+    return await service.drawing.ask(last)
 
 
-def _orders(service: Service, record: Record, name: str | None) -> list[Order]:
+def _requests(service: Service, record: Record, name: str | None) -> list[PictureRequest]:
     """With the version that was evaluated, then with the present one if the design fits that."""
     catalogue, file = service.intake.catalogue, None
     versions = [snapshot.find(record["fingerprint"])]
@@ -66,4 +66,4 @@ def _orders(service: Service, record: Record, name: str | None) -> list[Order]:
     if not any(versions):
         raise Missing(f"This server no longer has that version of {record['problem']}.")
     rest = service.store.archives.find(record["id"]), file, file.stat().st_mtime_ns if file else 0
-    return [Order(record, version, *rest, name) for version in dict.fromkeys(versions) if version]
+    return [PictureRequest(record, version, *rest, name) for version in dict.fromkeys(versions) if version]

@@ -1,4 +1,4 @@
-"""Finds an evaluation's pictures, and draws one. It runs in the painter's process."""
+"""Finds an evaluation's pictures, and draws one. It runs in the drawing process."""
 
 import contextlib
 import functools
@@ -11,41 +11,46 @@ from pathlib import Path
 import matplotlib.style
 from matplotlib.figure import Figure
 
+from foamwright_service.casekit import Missing, style
+from foamwright_service.casekit.pictures import Picture
 from foamwright_service.errors import ProblemError
-from foamwright_service.pictures import Missing, Subject, convergence, style
-from foamwright_service.pictures.declaration import Picture
-from foamwright_service.pictures.studio import Order
+from foamwright_service.pictures import convergence
+from foamwright_service.pictures.request import PictureRequest
+from foamwright_service.pictures.subject import StoredSubject
 from foamwright_service.problems.hooks import places_of
 from foamwright_service.problems.problem import Problem
 
 _load = functools.lru_cache(16)(Problem)
 
 
-class Gallery:
-    def __init__(self, order: Order, scratch: Path) -> None:
-        problem = _load(order.snapshot, order.evaluation["problem"])
-        self._subject = Subject(order.evaluation, problem, order.archive, scratch)
-        self._file = order.file
+class Renderer:
+    def __init__(self, request: PictureRequest, scratch: Path) -> None:
+        problem = _load(request.snapshot, request.evaluation["problem"])
+        self._subject = StoredSubject(request.evaluation, problem, request.archive, scratch)
+        self._file = request.file
         with self._blaming_the_file():
-            self._pictures = declared_in(order.file, order.snapshot) if order.file else {}
+            self._pictures = declared_in(request.file, request.snapshot) if request.file else {}
         self._pictures.setdefault("history", convergence.history)
 
     def captions(self) -> dict[str, str]:
         """Of the pictures that this evaluation has, in the order of their file."""
         pictures = self._pictures.items()
-        return {name: each.caption for name, each in pictures if not each.lacks(self._subject)}
+        return {name: each.caption for name, each in pictures if not self._subject.lacks(each)}
 
     def png(self, name: str) -> bytes:
-        if not (picture := self._pictures.get(name)):
+        picture = self._pictures.get(name)
+        if not picture:
             raise Missing(f"It has: {', '.join(self.captions()) or 'none'}.")
-        if why := picture.lacks(self._subject):
+        why = self._subject.lacks(picture)
+        if why:
             raise Missing(why)
         # "default" first, so that a picture does not depend on the operator's matplotlibrc.
         with matplotlib.style.context(["default", style.SETTINGS]), self._blaming_the_file():
             figure = Figure(picture.size, style.DOTS_PER_INCH, layout="constrained")
             figure.suptitle(_heading(self._subject), x=0.012, ha="left", size=10.5, weight="bold")
             picture.draw(figure, self._subject)
-            figure.savefig(content := io.BytesIO(), format="png", pil_kwargs={"compress_level": 3})
+            content = io.BytesIO()
+            figure.savefig(content, format="png", pil_kwargs={"compress_level": 3})
         return content.getvalue()
 
     @contextlib.contextmanager
@@ -65,13 +70,14 @@ def declared_in(file: Path, snapshot: Path) -> dict[str, Picture]:
     package.__path__ = [str(snapshot)]
     sys.modules.setdefault(package.__name__, package)
     module = types.ModuleType(f"{package.__name__}.__pictures__")
-    module.__file__, module.__package__ = str(file), package.__name__
+    module.__file__ = str(file)
+    module.__package__ = package.__name__
     sys.modules[module.__name__] = module
     exec(compile(file.read_bytes(), file, "exec"), vars(module))
     return {name: each for name, each in vars(module).items() if isinstance(each, Picture)}
 
 
-def _heading(subject: Subject) -> str:
+def _heading(subject: StoredSubject) -> str:
     record, problem = subject.evaluation, subject.problem
     text = f"{record['problem']} ({record['fidelity']})"
     if record["feasible"]:

@@ -7,21 +7,22 @@ import signal
 import sys
 from typing import Any
 
+from foamwright_service.casekit import Missing
 from foamwright_service.errors import ProblemError
-from foamwright_service.pictures import Missing
-from foamwright_service.pictures.gallery import Gallery
+from foamwright_service.pictures.rendering import Renderer
 
 
 def serve(link: int, limit_s: int) -> None:
     """`link` is the socket's descriptor. It stays open until the exit status is settled."""
-    with open(link, "rb", closefd=False) as orders, open(link, "wb", closefd=False) as replies:
+    with open(link, "rb", closefd=False) as requests, open(link, "wb", closefd=False) as replies:
         while True:
-            order, scratch = pickle.load(orders)
+            request, scratch = pickle.load(requests)
             signal.alarm(limit_s)  # unhandled, so it ends even a loop in C
             answer: Any
             try:
-                gallery = Gallery(order, scratch)
-                answer = gallery.captions() if order.name is None else gallery.png(order.name)
+                renderer = Renderer(request, scratch)
+                name = request.name
+                answer = renderer.captions() if name is None else renderer.png(name)
             except (Missing, ProblemError) as error:
                 answer = error
             signal.alarm(0)
