@@ -47,6 +47,19 @@ def members(packed: Path) -> Iterator[tuple[tarfile.TarInfo, IO[bytes] | None]]:
             yield member, tar.extractfile(member) if member.isfile() else None
 
 
+def unpack_case(packed: Path, folder: Path) -> None:
+    """Writes `folder/case`. A link that leads out of it is left out."""
+
+    def safe(member: tarfile.TarInfo, target: str) -> tarfile.TarInfo | None:
+        try:
+            return tarfile.data_filter(member, target) if member.name.startswith("case/") else None
+        except tarfile.FilterError:
+            return None
+
+    with zstandard.open(packed, "rb") as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+        tar.extractall(folder, filter=safe)
+
+
 def read(packed: Path, name: str) -> Iterator[bytes]:
     """One artefact, in chunks. Raises KeyError, at the first chunk, if there is none."""
     if name == CASE:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from foamwright_service.errors import Infeasible
+from foamwright_service.casekit import Infeasible
 
 from .maps import Floats
 from .matching import TOLERANCE, match

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from foamwright_service.errors import Infeasible
+from foamwright_service.casekit import Infeasible
 
 from . import damping, files, region, settling, start, wall
 from .grid import Grid, Mask, Reals

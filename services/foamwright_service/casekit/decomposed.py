@@ -40,7 +40,9 @@ def joined_mesh(parts: Sequence[Mesh]) -> Mesh:
         start = sum(map(len, chosen))
         for number, part in enumerate(parts):
             # Faces of a cyclic patch that lead to another part stand in patches of their own.
-            crossing = [key for key, each in part.patches.items() if each.entry("referPatch") == name]
+            crossing = [
+                key for key, each in part.patches.items() if each.entry("referPatch") == name
+            ]
             chosen.append(first_face[number] + part.faces_of(name, *crossing))
         patches[name] = Patch(slice(start, sum(map(len, chosen))), patch.entries)
 

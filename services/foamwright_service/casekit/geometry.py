@@ -33,8 +33,8 @@ def cell_geometry(mesh: Mesh, face_centres: Reals, face_areas: Reals) -> tuple[R
     inner = len(mesh.neighbour)
     sides = [(mesh.owner, slice(None), 1), (mesh.neighbour, slice(inner), -1)]
 
-    apexes = sum(_sums(cells, face_centres[:, faces], count) for cells, faces, _ in sides)
-    apexes = apexes / sum(np.bincount(cells, minlength=count) for cells, _, _ in sides)
+    totals = sum(_sums(cells, face_centres[:, faces], count) for cells, faces, _ in sides)
+    apexes = np.asarray(totals / sum(np.bincount(cells, minlength=count) for cells, _, _ in sides))
     volumes = np.zeros(count)
     moments = np.zeros((3, count))
     for cells, faces, sign in sides:

@@ -141,7 +141,9 @@ def read_patches(folder: Path) -> dict[str, Patch]:
         entries = {key: each.value(text) for key, each in dictionary.entries(text, block).items()}
         start = int(entries.pop("startFace"))
         span = slice(start, start + int(entries.pop("nFaces")))
-        lines = [f"{key} {value}{'' if value[:1] == '{' else ';'}" for key, value in entries.items()]
+        lines = [
+            f"{key} {value}{'' if value[:1] == '{' else ';'}" for key, value in entries.items()
+        ]
         patches[name] = Patch(span, " ".join(lines))
     return patches
 

@@ -156,13 +156,7 @@ def unpack(bundle: bytes, expected: str) -> Path:
             zstandard.open(io.BytesIO(bundle), "rb") as stream,
             tarfile.open(fileobj=stream, mode="r|") as tar,
         ):
-            # By hand, since `extractall` has no safe filter before Python 3.11.4.
-            for member in tar:
-                path = target / member.name
-                content = tar.extractfile(member) if member.isfile() else None
-                if not (content and path.resolve().is_relative_to(target.resolve())):
-                    raise tarfile.TarError(f"{member.name} is not a file of the problem")
-                _write(content, path, bool(member.mode & 0o100))
+            tar.extractall(target, filter="data")
 
     try:
         snapshot = _shelve(extract)

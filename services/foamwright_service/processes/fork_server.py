@@ -11,9 +11,9 @@ import subprocess
 import sys
 import time
 
+from foamwright_service.processes.threads import ONE_THREAD
+
 _GRACE_S = 5.0
-# More threads would oversubscribe the cores, and could change a result's last bits.
-ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 
 
 class ForkServer:

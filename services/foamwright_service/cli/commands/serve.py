@@ -57,7 +57,8 @@ def command(
     An option such as --data-dir defaults to FOAMWRIGHT_DATA_DIR, or to the content of the file
     that FOAMWRIGHT_DATA_DIR_FILE names. Give tokens that way: other users can see a command line.
     """
-    from foamwright_service.processes.fork_server import ONE_THREAD, ForkServer
+    from foamwright_service.processes.fork_server import ForkServer
+    from foamwright_service.processes.threads import ONE_THREAD
 
     os.environ.update(ONE_THREAD)  # before NumPy loads
     gc.disable()  # imports make no garbage, and looking for it takes a tenth of the start

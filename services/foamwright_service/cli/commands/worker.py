@@ -32,7 +32,7 @@ def command(
 
     On SIGTERM or Ctrl-C it finishes the designs that it has begun, and takes no more.
     """
-    from foamwright_service.processes.fork_server import ONE_THREAD
+    from foamwright_service.processes.threads import ONE_THREAD
 
     os.environ.update(ONE_THREAD)  # before NumPy loads
     from foamwright_service.worker import logs, remote

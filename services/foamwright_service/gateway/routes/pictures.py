@@ -49,8 +49,8 @@ async def _ask(service: Service, record: Record, name: str | None) -> Any:
     *first, last = await service.consult(_requests, service, record, name)
     for request in first:
         with contextlib.suppress(ProblemError):
-            return await service.drawing.ask(request)
-    return await service.drawing.ask(last)
+            return await service.studio.ask(request)
+    return await service.studio.ask(last)
 
 
 def _requests(service: Service, record: Record, name: str | None) -> list[PictureRequest]:
@@ -66,4 +66,8 @@ def _requests(service: Service, record: Record, name: str | None) -> list[Pictur
     if not any(versions):
         raise Missing(f"This server no longer has that version of {record['problem']}.")
     rest = service.store.archives.find(record["id"]), file, file.stat().st_mtime_ns if file else 0
-    return [PictureRequest(record, version, *rest, name) for version in dict.fromkeys(versions) if version]
+    return [
+        PictureRequest(record, version, *rest, name)
+        for version in dict.fromkeys(versions)
+        if version
+    ]
