@@ -1,0 +1,2 @@
+def measure(v):
+    return {"f": v["height"]}
