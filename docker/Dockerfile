@@ -38,7 +38,8 @@ FROM packages AS openfoam
 ENV FOAMWRIGHT_CACHE_DIR=/var/cache/foamwright
 COPY services/foamwright_service/errors.py services/foamwright_service/places.py foamwright_service/
 COPY services/foamwright_service/foam/conda.py services/foamwright_service/foam/openfoam.lock ./
-RUN python -c "import conda, pathlib; conda.install(pathlib.Path('openfoam.lock'))"
+COPY services/foamwright_service/foam/repair.py services/foamwright_service/foam/repairs.json ./
+RUN python -c "import conda, pathlib, repair; repair.apply(conda.install(pathlib.Path('openfoam.lock')))"
 
 FROM base AS runtime
 COPY --from=packages /opt/foamwright /opt/foamwright
@@ -65,7 +66,7 @@ RUN apt-get update && apt-get install --yes --no-install-recommends g++ make \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/*
 COPY --from=openfoam /var/cache/foamwright /var/cache/foamwright
 # It writes only here and in /tmp, so that `docker run --user` may name anyone.
-RUN install -d -m 1777 /var/cache/foamwright/problems
+RUN install -d -m 1777 /var/cache/foamwright/problems /var/cache/foamwright/self-tests
 COPY --from=code /code /opt/foamwright
 WORKDIR /home/foamwright
 COPY docker/dockerCall.sh ./

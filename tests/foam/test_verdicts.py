@@ -151,23 +151,3 @@ def test_mpi_run_agrees_with_the_serial_one(channel, tmp_path, method):
     outcome = solve(channel, DESIGN)
     assert outcome.objective == pytest.approx(serial.objective, 2e-3)
     assert b"nProcs : 2" in artefact(outcome, "log", tmp_path)
-
-
-def test_flow_is_the_same_in_the_xy_and_the_xz_plane(channel):
-    """conda-forge's build transposes tensors wrongly in place, unless the runner steers it."""
-    edit(channel / "case/system/blockMeshDict", "(2 ", "(0.3 ")
-    flat = solve(channel, DESIGN)
-    turn = '"blockMesh", "transformPoints -rotate-x 90",'
-    edit(channel / "problem.toml", '"blockMesh",', turn)
-    assert solve(channel, DESIGN).objective == pytest.approx(flat.objective, 1e-6)
-
-
-def test_moving_mesh_is_solved_only_where_the_build_is_sound(channel):
-    header = "FoamFile { version 2.0; format ascii; class dictionary; object dynamicMeshDict; }"
-    moving = f"""{header} dynamicFvMesh dynamicMotionSolverFvMesh; motionSolver solidBody;
-        solidBodyMotionFunction linearMotion; velocity (0 0 0);"""
-    write(channel, {"case/constant/dynamicMeshDict": moving})
-    assert solve(channel).feasible
-    edit(channel / "problem.toml", '"blockMesh",', '"blockMesh", "transformPoints -rotate-x 90",')
-    with pytest.raises(Fault, match="moving mesh"):
-        solve(channel)

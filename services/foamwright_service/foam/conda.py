@@ -79,7 +79,8 @@ def _fetch(lock: Path, prefix: Path, on_progress: OnProgress) -> None:
     import rattler
 
     channel = rattler.Channel("conda-forge").base_url
-    records, sizes = [], {}
+    records = []
+    sizes = {}
     for line in lock.read_text().splitlines():
         path, size, sha256 = line.split()
         subdir, file = path.split("/")
@@ -95,7 +96,8 @@ def _fetch(lock: Path, prefix: Path, on_progress: OnProgress) -> None:
         )
         records.append(rattler.RepoDataRecord(package, file, channel + path, channel))
         sizes[name] = int(size)
-    names, arrived = list(sizes), dict.fromkeys(sizes, 0)
+    names = list(sizes)
+    arrived = dict.fromkeys(sizes, 0)
 
     class Reporter(rattler.InstallerReporter):
         """Each callback's token is the package's place in the lock file."""

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from foamwright_service.errors import Unavailable
-from foamwright_service.foam import conda
+from foamwright_service.foam import conda, repair, self_test
 from foamwright_service.problems.problem import Problem
 from foamwright_service.problems.spec import Spec
 
@@ -27,7 +27,7 @@ class Installation:
     version: str
     environment: Mapping[str, str]
     rank_prefix: tuple[str, ...] = ()  # what mpirun must put before a program
-    miscompiled: bool = False  # see transpose.py
+    miscompiled: bool = False
 
     @property
     def folder(self) -> Path:
@@ -39,23 +39,35 @@ class Installation:
 
 
 def require(problem: Problem) -> Installation | None:
-    """The OpenFOAM that the problem names, or None if it needs none. Never another version."""
-    return named_in(problem.spec) if problem.openfoam else None
+    """The OpenFOAM that the problem names, proven sound, or None if the problem needs none."""
+    return proven(named_in(problem.spec)) if problem.openfoam else None
+
+
+def proven(found: Installation) -> Installation:
+    """Repairs the installation if it is ours, and raises Unavailable if it fails the self-test."""
+    if found.folder == conda.prefix_of(LOCK):
+        repair.apply(found.folder)
+    self_test.require_passed(found.environment)
+    return found
 
 
 def named_in(spec: Spec) -> Installation:
-    version = spec.openfoam
-    if script := spec.installation:
-        found: Installation | None = from_script(Path(script).expanduser())
+    """The version that the problem names, and never another."""
+    found: Installation | None
+    if spec.installation:
+        found = from_script(Path(spec.installation).expanduser())
+    elif _is_same(spec.openfoam, VERSION):
+        found = default()
     else:
-        found = default() if _is_same(version, VERSION) else _sourced()
-    if not found or not _is_same(found.version, version):
-        has = f"{script or 'the environment'} gives {found.version}" if found else "none is sourced"
-        raise Unavailable(
-            f"Problem {spec.name} names OpenFOAM {version}, but {has}. Source that version, or "
-            "set `installation` in problem.toml to its etc/bashrc."
-        )
-    return found
+        found = _sourced()
+    if found and _is_same(found.version, spec.openfoam):
+        return found
+    source = spec.installation or "the environment"
+    instead = f"{source} gives {found.version}" if found else "none is sourced"
+    raise Unavailable(
+        f"Problem {spec.name} names OpenFOAM {spec.openfoam}, but {instead}. Source that version, "
+        "or set `installation` in problem.toml to its etc/bashrc."
+    )
 
 
 def is_ready() -> bool:
@@ -64,8 +76,9 @@ def is_ready() -> bool:
 
 
 def default(on_progress: conda.OnProgress | None = None) -> Installation:
-    """A sourced v2412 if there is one, or else conda-forge's, fetched on first use."""
-    if sourced := _sourced_default():
+    """A sourced v2412 if there is one, or else conda-forge's, fetched and repaired on first use."""
+    sourced = _sourced_default()
+    if sourced:
         return sourced
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise Unavailable(
@@ -74,7 +87,9 @@ def default(on_progress: conda.OnProgress | None = None) -> Installation:
             "etc/bashrc. Otherwise use WSL 2 or the Docker cluster, or reach a Foamwright server "
             "on another machine with --url."
         )
-    return _in_conda_prefix(conda.install(LOCK, on_progress))
+    prefix = conda.install(LOCK, on_progress)
+    repair.apply(prefix)
+    return _in_conda_prefix(prefix)
 
 
 @functools.cache
@@ -92,7 +107,8 @@ def from_script(script: Path) -> Installation:
 def _in_conda_prefix(prefix: Path) -> Installation:
     start = {"CONDA_PREFIX": str(prefix), "PATH": f"{prefix}/bin:{SYSTEM_PATH}"}
     script = prefix / "etc/conda/activate.d/openfoam_activate.sh"
-    if not (found := _described(_after_sourcing(script, start))):
+    found = _described(_after_sourcing(script, start))
+    if not found:
         raise Unavailable(f"The OpenFOAM in {prefix} is damaged. Delete that folder and try again.")
     return found
 
@@ -102,23 +118,26 @@ def _sourced() -> Installation | None:
 
 
 def _sourced_default() -> Installation | None:
-    return found if (found := _sourced()) and _is_same(found.version, VERSION) else None
+    found = _sourced()
+    return found if found and _is_same(found.version, VERSION) else None
 
 
 def _described(variables: Mapping[str, str]) -> Installation | None:
     environment = {name: value for name, value in variables.items() if _NEEDED.fullmatch(name)}
-    version, folder = environment.get("WM_PROJECT_VERSION"), environment.get("WM_PROJECT_DIR")
+    version = environment.get("WM_PROJECT_VERSION")
+    folder = environment.get("WM_PROJECT_DIR")
     if not (version and folder and shutil.which("blockMesh", path=environment.get("PATH", ""))):
         return None
     if not (Path(folder) / "conda-meta").is_dir():
         return Installation(version, environment)
-    # conda-forge's build names no compiler for #calc, and keeps its headers apart.
+    # conda-forge's build names no compiler for #calc, and keeps its headers apart. Without
+    # __restrict__, a case's own code is compiled free of the fault that repair.py mends.
     for source in Path(folder).glob("include/OpenFOAM-*/src"):
         headers = f"-I{source}/OpenFOAM/lnInclude -I{source}/OSspecific/POSIX/lnInclude"
-        environment |= {"GXX": "g++", "FOAM_EXTRA_CXXFLAGS": headers}
+        environment |= {"GXX": "g++", "FOAM_EXTRA_CXXFLAGS": f"{headers} -D__restrict__="}
     # Its programs also find the dummy MPI layer first, which suits serial runs: they start sooner.
     layers = ":".join(map(str, Path(folder).glob("lib/mpich*/libPstream.so")))
-    return Installation(version, environment, ("env", f"LD_PRELOAD={layers}"), miscompiled=True)
+    return Installation(version, environment, ("env", f"LD_PRELOAD={layers}"))
 
 
 def _after_sourcing(script: Path, start: dict[str, str]) -> dict[str, str]:
