@@ -22,7 +22,7 @@ class Attempts:
 
     def __init__(self, folder, results):
         self._problem, self.results = load_problem(Path(folder)), results
-        self.description = self._problem.describe()
+        self.description = self._problem.description.to_json()
         results.mkdir(parents=True, exist_ok=True)
         self._file = results / f"solved-{self._problem.fingerprint}.jsonl"
         self._file.touch()

@@ -96,7 +96,7 @@ def test_draft_of_a_tutorial_loads(foamwright, tmp_path, tutorial):
     assert foamwright("new", case, "--output", "drafted")[0] == 0
     problem = load_problem(tmp_path / "drafted")
     standard = problem.fidelities["standard"]
-    design = problem.variables.named(problem.canonical([problem.example])[0])
+    design = problem.variables.numbered(problem.canonical([problem.example])[0])
     standard.write_case(tmp_path / "case", standard.values(design))
     assert "{{" not in (tmp_path / "case/system/controlDict").read_text()
     for report in case.glob("system/*.md"):

@@ -27,11 +27,11 @@ from foamwright.opening import connect, local
 if TYPE_CHECKING:
     from foamwright.client import Client
     from foamwright.evaluation import Evaluation
+    from foamwright.model import Variable
     from foamwright.picture import Picture
     from foamwright.problem import Problem
     from foamwright.progress import Progress
     from foamwright.results import Results
-    from foamwright.variables import Variable
 else:
     # httpx and NumPy load on first use, so that `local` can start its server meanwhile.
     _HOMES = {
@@ -41,7 +41,7 @@ else:
         "Problem": "problem",
         "Progress": "progress",
         "Results": "results",
-        "Variable": "variables",
+        "Variable": "model",
     }
 
     def __getattr__(name):

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 from foamwright._http import Http, route
+from foamwright.designs import Row
 from foamwright.errors import DesignError, FoamwrightError, RequestError
 from foamwright.evaluation import Evaluation
 from foamwright.progress import OnProgress, Progress
-from foamwright.variables import Row
 
 T = TypeVar("T")
 WaitFor = Literal["all", "any"]
@@ -52,7 +52,7 @@ class Tracker:
                 wait_s = _HOLD_S if hold and len(piece) == len(rows) else 0
                 reply = self._post({**request, "designs": piece}, key, wait_s, bool(evaluations))
                 new = [
-                    Evaluation.from_json(each, names, self._http) for each in reply["evaluations"]
+                    Evaluation.received(each, names, self._http) for each in reply["evaluations"]
                 ]
                 if unfinished := {each.id for each in new if not each.finished}:
                     self._open[key] = unfinished
@@ -152,7 +152,7 @@ class Tracker:
         query = {"id": ids, "wait_s": round(wait_s, 3), "wait_for": wait_for}
         reply = self._http.json("GET", route("evaluations"), params=query)
         news = [
-            Evaluation.from_json(r, given[r["id"]].variables, self._http)
+            Evaluation.received(r, given[r["id"]].variables, self._http)
             for r in reply["evaluations"]
         ]
         for each in news:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from foamwright.errors import EvaluationFailed
 from foamwright.evaluation import Evaluation
 from foamwright.files import export
+from foamwright.model import State
 
 if TYPE_CHECKING:
     import pandas
@@ -24,21 +25,41 @@ class Results(list[Evaluation]):
 
     @property
     def feasible(self) -> NDArray[np.bool_]:
-        return np.array([bool(each.feasible) for each in self], dtype=bool)
+        """Raises unless each has a verdict: a fault says nothing about its design. See `done`."""
+        if len(self.done) < len(self):
+            first = next(each for each in self if each.state != State.DONE)
+            raise EvaluationFailed(
+                f"Evaluation {first.id} is {first.state}, so its design is neither feasible nor "
+                "infeasible. `results.done` has only those with a verdict.",
+                self,
+            )
+        return np.array([each.feasible for each in self], dtype=bool)
+
+    @property
+    def done(self) -> "Results":
+        """Those that have a verdict."""
+        return Results(each for each in self if each.state == State.DONE)
 
     @property
     def objectives(self) -> NDArray[np.float64]:
-        """NaN where there is none."""
-        return np.array([each.objective for each in self], dtype=float)
+        """The scores, (n,), or (n, m) with several objectives. NaN unless a design is feasible."""
+        width = max((len(each.objectives) for each in self), default=1)
+        if width <= 1:
+            return np.array([each.objective for each in self], dtype=float)
+        rows = [each.objectives if each.feasible else [np.nan] * width for each in self]
+        return np.array(rows, dtype=float)
 
     def check(self) -> Self:
         """Raises EvaluationFailed if any evaluation failed or was cancelled."""
-        if lost := [each for each in self if each.state in ("failed", "cancelled")]:
-            first = lost[0]
-            count = f"{len(lost)} of {len(self)} evaluations have no verdict. " * (len(self) > 1)
-            fate = f"failed: {first.error}" if first.state == "failed" else "was cancelled."
-            raise EvaluationFailed(f"{count}Evaluation {first.id} {fate}", self)
-        return self
+        lost = [each for each in self if each.state in (State.FAILED, State.CANCELLED)]
+        if not lost:
+            return self
+        first = lost[0]
+        fate = f"failed: {first.error}" if first.state == State.FAILED else "was cancelled."
+        message = f"Evaluation {first.id} {fate}"
+        if len(self) > 1:
+            message = f"{len(lost)} of {len(self)} evaluations have no verdict. {message}"
+        raise EvaluationFailed(message, self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes .csv, .tsv, .jsonl, .json or .parquet, with every digit."""

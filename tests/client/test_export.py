@@ -6,8 +6,9 @@ import pandas
 import pytest
 
 from foamwright import Evaluation, FileError, Results, Variable
+from foamwright.designs import to_rows
 from foamwright.files.designs import read_designs
-from foamwright.variables import to_rows
+from foamwright.model import Variables
 
 FORMATS = ["csv", "tsv", "jsonl", "json", "parquet"]
 DESIGNS = [[0.1 + 0.2, 3, "=glass"], [8.0, 8, 0], [5e-324, 0, "steel"]]
@@ -57,10 +58,14 @@ def test_awkward_names_and_options_survive(tmp_path, suffix):
         Variable("ID", "continuous", 0, 9),
         Variable("blades", "categorical", 0, 2, ("1", "2", "4")),
     ]
+    variables = Variables(variables)
     designs = to_rows([[7, 0.5, 1], [8, 1.5, "1"]], variables)
     assert designs == [[7, 0.5, "2"], [8, 1.5, "1"]]
     facts = {"iterations": 50, "outputs": {"ID": 3.0}, "variables": [v.name for v in variables]}
-    results = Results(Evaluation("a1", "p", d, "standard", "done", **facts) for d in designs)
+    results = Results(
+        Evaluation(id="a1", problem="p", design=d, fidelity="standard", state="done", **facts)
+        for d in designs
+    )
     results.save(path := tmp_path / f"r.{suffix}")
     assert read_designs(path, variables) == designs
     assert to_rows(results.to_dataframe(), variables) == designs

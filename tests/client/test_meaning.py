@@ -5,7 +5,8 @@ import pandas
 import pytest
 
 import foamwright
-from foamwright.variables import Variable, to_rows
+from foamwright.designs import to_rows
+from foamwright.model import Variable, Variables
 from tests.support import problems
 
 SHUFFLED = pandas.DataFrame({"count": [1], "material": [2], "length": [3.0]})
@@ -33,14 +34,14 @@ def test_table_with_levels_of_columns_is_not_read_by_position(quick):
 
 
 def test_named_number_that_spells_another_option_is_refused():
-    cores = [Variable("cores", "categorical", 0, 2, ("1", "2", "4"))]
+    cores = Variables([Variable("cores", "categorical", 0, 2, ("1", "2", "4"))])
     with pytest.raises(foamwright.DesignError, match="name as text, '2'"):
         to_rows(pandas.DataFrame({"cores": [2]}), cores)
     assert to_rows([{"cores": "2"}, {"cores": 0}, [2]], cores) == [["2"], ["1"], ["4"]]
 
 
 def test_single_precision_bound_is_the_bound():
-    x = [Variable("x", "continuous", 0.7, 5.3)]
+    x = Variables([Variable("x", "continuous", 0.7, 5.3)])
     table = np.array([[0.7], [5.3]], np.float32)
     assert to_rows(table, x) == to_rows(pandas.DataFrame(table), x) == [[0.7], [5.3]]
     assert to_rows([[np.array(1.5)]], x) == [[1.5]]

@@ -1,12 +1,13 @@
 """What a client can rely on, whichever way the service is run."""
 
 import io
+import json
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from foamwright_service.gateway import schemas
+from foamwright.model import Evaluation
 from tests.contract.gates import hooked
 from tests.support import problems
 from tests.support.processes import running_under, until
@@ -26,7 +27,7 @@ def test_answers_come_in_order_with_their_verdicts(gateway):
     assert found[0]["outputs"] == {"square": 5.0}
     assert gateway.search(tag="ζ'; --") == found[::-1] == gateway.finished(found)[::-1]
     for each in found:
-        schemas.Evaluation.model_validate(each)
+        assert Evaluation.from_json(each).to_json() == each
 
 
 def test_openfoam_gives_the_bits_of_a_direct_solve_and_its_artefacts(site, gateway):
@@ -161,7 +162,7 @@ def test_an_objective_that_is_not_finite_gives_valid_json(site, gateway, value):
     [found] = gateway.evaluate(f"gives-{value}", [[1]])
     assert (found["feasible"], found["objective"]) == (False, None)
     text = gateway.http.get(f"/v1/evaluations/{found['id']}").text
-    schemas.Evaluation.model_validate_json(text)
+    assert Evaluation.from_json(json.loads(text)).to_json() == json.loads(text)
     assert ":Infinity" not in text
     assert ":NaN" not in text
 

@@ -13,7 +13,7 @@ def test_airfoil_gains_lift_at_about_the_thin_airfoil_slope():
     slope = (raised.outputs["lift"] - level.outputs["lift"]) / np.radians(4)
     assert slope == pytest.approx(2 * np.pi, 0.1)
     assert raised.objective == raised.outputs["lift"] / raised.outputs["drag"] > level.objective
-    assert load_problem(EXAMPLES / "airfoil").describe()["sense"] == "maximise"
+    assert load_problem(EXAMPLES / "airfoil").description.sense == "maximise"
 
 
 def test_transient_windbreak_lets_wind_through_then_turns_it_back():

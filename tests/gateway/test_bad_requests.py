@@ -18,7 +18,7 @@ BAD = {
     "1e999": (request("[[1e999, 1]]"), 422, "x is inf."),
     "-Infinity": (request("[[-Infinity, 1]]"), 422, "x is -inf."),
     "boolean": (request("[[true, 1]]"), 422, "x is True."),
-    "null": (request("[[null, 1]]"), 422, "x is None."),
+    "null": (request("[[null, 1]]"), 422, "x is empty."),
     "text": (request('[["1", 1]]'), 422, "x is '1'."),
     "huge integer": (request(f"[[{'9' * 1000}, 1]]"), 422, "x is 999"),
     "huger integer": (request(f"[[{'9' * 100_000}, 1]]"), 400, "out of range"),

@@ -366,7 +366,7 @@ def store_many(data_dir, problem, batches):
     store, now = Store(data_dir), time.time()
     designs = [Design([0, 0], [0, 0], "key", "It was stored by the test.")] * 10_000
     for batch in map(str, range(batches)):
-        version = problem.name, problem.fingerprint, "test", ["x", "y"]
+        version = problem.name, problem.fingerprint, problem.revision, "test", ["x", "y"]
         store.submissions.add(Submission(batch, batch, *version, designs, tag=f"batch {batch}"))
     with store.database.writing() as connection:
         connection.exec_driver_sql(

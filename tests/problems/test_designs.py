@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foamwright_service.errors import DesignError, ProblemError
+from foamwright.errors import DesignError
+from foamwright_service.errors import ProblemError
 from foamwright_service.problems.catalogue import load_problem
 from tests.support.problems import edit, quick, write
 
@@ -70,7 +71,7 @@ def test_a_constraint_judges_each_design_alone(tmp_path, total):
 
 def test_values_reach_the_case_in_openfoams_spelling(problem, tmp_path):
     fidelity = problem.fidelities["standard"]
-    design = problem.variables.named(problem.canonical([[0.1 + 0.2, 2.2, 2]])[0])
+    design = problem.variables.numbered(problem.canonical([[0.1 + 0.2, 2.2, 2]])[0])
     fidelity.write_case(tmp_path, fidelity.values(design))
     assert (tmp_path / "file").read_text() == "kOmega 2 (0.30000000000000004 2 0) ${{ width }}"
 
@@ -104,7 +105,7 @@ def test_option_named_like_a_number_is_refused_in_arithmetic(tmp_path, text):
 )
 def test_option_named_like_a_number_may_stand_for_its_value(tmp_path, options, term, value):
     problem = numbered(tmp_path, f'objective.minimise = "x * {term}"', options)
-    assert problem.fidelities["standard"].objective({"x": 1, "nu": 1}) == value
+    assert problem.fidelities["standard"].objectives[0]({"x": 1, "nu": 1}) == value
 
 
 def test_option_named_like_a_number_goes_into_a_step_by_name(tmp_path):

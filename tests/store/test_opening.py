@@ -48,7 +48,7 @@ def test_a_user_who_may_not_create_tables_is_told_the_remedy(postgres, tmp_path)
 
 def test_a_database_made_in_the_c_locale_keeps_any_text(postgres, tmp_path):
     store = Store(tmp_path, encoded(postgres, "SQL_ASCII"))
-    assert store.evaluations.get(submit(store, [1], tag="ζ"))[0]["tag"] == "ζ"
+    assert store.evaluations.get(submit(store, [1], tag="ζ"))[0].tag == "ζ"
     store.database.close()
 
 
@@ -66,5 +66,5 @@ def test_nothing_is_acknowledged_once_the_sqlite_file_is_replaced(tmp_path):
         submit(store, [2])
     store.database.close()
     moved = Store(tmp_path / "moved")
-    assert [each["id"] for each in moved.evaluations.page({}, 10)[0]] == kept
+    assert [each.id for each in moved.evaluations.page({}, 10)[0]] == kept
     moved.database.close()

@@ -49,7 +49,7 @@ def pragma(store, name):
 
 
 def stored(store):
-    return sorted(each["id"] for each in store.evaluations.page({}, 1000)[0])
+    return sorted(each.id for each in store.evaluations.page({}, 1000)[0])
 
 
 def freeze(store):

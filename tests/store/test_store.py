@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from foamwright.model import Result
 from foamwright_service.store import Store, schema, tables
 from foamwright_service.store.errors import QueueFull
 from foamwright_service.store.leases import Claimant, Lease
@@ -17,8 +18,14 @@ ALIVE, DEAD = Claimant("alive", "v1", 3600), Claimant("dead", "v1", -1)
 
 def submit(store, values, pool="", max_queue=10**6, fingerprint="f", **fields):
     designs = [Design([value], [value], f"{fingerprint}{value}") for value in values]
-    request = Submission(os.urandom(8).hex(), "d", "p", fingerprint, "v1", ["x"], designs, **fields)
-    return [record["id"] for record in store.submissions.add(request, pool, max_queue)]
+    request = Submission(
+        os.urandom(8).hex(), "d", "p", fingerprint, fingerprint, "v1", ["x"], designs, **fields
+    )
+    return [record.id for record in store.submissions.add(request, pool, max_queue)]
+
+
+def converged(value):
+    return Result(reason="converged", objectives=[value], artefacts=["log"])
 
 
 def claim(store, claimant=ALIVE, pool=""):
@@ -31,7 +38,7 @@ def claim(store, claimant=ALIVE, pool=""):
 def solve_next(store, archive=None):
     lease, value = claim(store)
     if lease:
-        store.leases.answer(lease, "converged", value, {"artefacts": ["log"]}, archive)
+        store.leases.answer(lease, converged(value), archive=archive)
     return value
 
 
@@ -71,11 +78,11 @@ def test_late_result_from_expired_attempt_is_ignored(store):
     current, _ = claim(store)
     assert store.leases.expire(3) == {}
     assert store.leases.renew([late, current], 60) == [late]
-    assert store.leases.answer(late, "converged", 666, {}) is None
+    assert store.leases.answer(late, converged(666)) is None
     assert store.leases.fault(late, "late", 1) is None
-    assert store.leases.answer(current, "converged", 1, {}) == ids
-    assert store.leases.answer(current, "converged", 666, {}) is None
-    assert store.evaluations.get(ids)[0]["objective"] == 1
+    assert store.leases.answer(current, converged(1)) == ids
+    assert store.leases.answer(current, converged(666)) is None
+    assert store.evaluations.get(ids)[0].objective == 1
 
 
 def test_a_design_that_kills_its_workers_fails_after_three(store):
@@ -85,8 +92,8 @@ def test_a_design_that_kills_its_workers_fails_after_three(store):
         failed += store.leases.expire(3).values()
     assert [sorted(each) for each in failed] == [[], [], ids]
     record = store.evaluations.get(ids)[0]
-    assert (record["state"], record["feasible"]) == ("failed", None)
-    assert "dead" in record["error"]
+    assert (record.state, record.feasible) == ("failed", None)
+    assert "dead" in record.error
 
 
 def test_only_the_winner_can_repeat_a_claim(store):
@@ -101,8 +108,8 @@ def test_only_the_winner_can_repeat_a_claim(store):
 def test_other_code_never_answers_under_the_same_key(store):
     submit(store, [1])
     lease, _ = claim(store, ALIVE._replace(code_version="v2"))
-    assert store.leases.answer(lease, "converged", 1, {})
-    assert store.evaluations.get(submit(store, [1]))[0]["state"] == "queued"
+    assert store.leases.answer(lease, converged(1))
+    assert store.evaluations.get(submit(store, [1]))[0].state == "queued"
 
 
 def test_batches_take_turns(store):
@@ -150,8 +157,8 @@ def test_the_budget_drops_the_oldest_artefacts_and_no_answer(store, tmp_path):
     store.archives.set_budget(250)
     store.archives.trim()
     records = store.evaluations.get(ids)
-    assert [record["objective"] for record in records] == [0, 1, 2, 3, 4]
-    assert [record["artefacts"] for record in records] == [[]] * 3 + [["log"]] * 2
+    assert [record.objective for record in records] == [0, 1, 2, 3, 4]
+    assert [record.artefacts for record in records] == [[]] * 3 + [["log"]] * 2
     assert [bool(store.archives.find(each)) for each in ids] == [False] * 3 + [True] * 2
     assert store.archives.total_bytes() == 200
     assert len(list((tmp_path / "data").rglob("*.tar.zst"))) == 2

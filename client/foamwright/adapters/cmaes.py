@@ -12,8 +12,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from foamwright.designs import Design
+from foamwright.model import Floats
 from foamwright.problem import Problem
-from foamwright.variables import Design, Floats
 
 _REDRAWS = 100
 

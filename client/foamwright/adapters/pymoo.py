@@ -10,8 +10,8 @@ import numpy as np
 
 from foamwright.adapters.aims import Aims, Sense
 from foamwright.errors import require_extra
+from foamwright.model import Floats
 from foamwright.problem import Problem
-from foamwright.variables import Floats
 
 require_extra("pymoo", "The pymoo adapter", "pymoo")
 

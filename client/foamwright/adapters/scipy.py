@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from foamwright.errors import require_extra
+from foamwright.model import Floats
 from foamwright.problem import Problem
-from foamwright.variables import Floats
 
 require_extra("scipy", "The SciPy adapter", "scipy")
 

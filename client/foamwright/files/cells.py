@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from foamwright.files.export import VARIABLE_PREFIX
-from foamwright.variables import Variable
+from foamwright.designs import VARIABLE_PREFIX
+from foamwright.model import Variable
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _PERHAPS_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")

@@ -20,7 +20,8 @@ from foamwright.files.cells import (
     require_unit,
     tidy,
 )
-from foamwright.variables import Variable, listed
+from foamwright.model import Variable
+from foamwright.model.variables import listed
 
 log = logging.getLogger("foamwright")
 

@@ -10,11 +10,13 @@ from typing import IO, Any
 
 import numpy as np
 
+from foamwright.designs import Row, to_rows
 from foamwright.errors import DesignError, FileError, require_extra
 from foamwright.files.cells import Numbers, Unreadable, find_columns, tidy
 from foamwright.files.delimited import read_delimited
 from foamwright.files.records import in_order, read_json
-from foamwright.variables import Row, Variable, listed, to_rows
+from foamwright.model import Variable, Variables
+from foamwright.model.variables import listed
 
 MAX_BYTES = 512 * 2**20
 
@@ -129,4 +131,4 @@ def _checked(
                 designs[index] = list(map(numbers.value, design, variables))
     except Unreadable as error:
         raise DesignError(str(error), index) from None
-    return to_rows(designs, variables)
+    return to_rows(designs, Variables(variables))

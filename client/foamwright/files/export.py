@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
+from foamwright.designs import VARIABLE_PREFIX
 from foamwright.errors import FileError, require_extra
 from foamwright.evaluation import Evaluation
 from foamwright.files.replacing import replacing, require_writable
@@ -18,15 +19,15 @@ if TYPE_CHECKING:
 Evaluations = Sequence[Evaluation]
 Writer = Callable[[Evaluations, IO[bytes]], None]
 
-# A variable or an output that shares its name with another column is told apart by these.
-VARIABLE_PREFIX, OUTPUT_PREFIX = "design.", "output."
+# An output that shares its name with another column is told apart by this.
+OUTPUT_PREFIX = "output."
 # Spreadsheets run text that starts with one of these as a formula, unless an apostrophe leads it.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 _ANSWER = ["objective", "feasible", "reason"]
 _DETAILS = [
     *["problem", "fidelity", "state", "iterations", "cpu_s", "mesh_cpu_s", "wall_s", "cached"],
-    *["tag", "evidence", "error", "id", "created_at", "finished_at", "fingerprint"],
+    *["tag", "evidence", "error", "id", "created_at", "finished_at", "revision", "fingerprint"],
 ]
 
 
@@ -46,8 +47,20 @@ def columns(evaluations: Evaluations) -> dict[str, list[Any]]:
 
     add(designs, VARIABLE_PREFIX)
     table |= {name: [getattr(each, name) for each in evaluations] for name in _ANSWER}
+    add([_objective_cells(each) for each in evaluations], "")
+    add([_margin_cells(each) for each in evaluations], "")
     add([each.outputs for each in evaluations], OUTPUT_PREFIX)
     return table | {name: [getattr(each, name) for each in evaluations] for name in _DETAILS}
+
+
+def _objective_cells(evaluation: Evaluation) -> dict[str, float]:
+    """A single objective has the column `objective`, which holds only scores."""
+    several = evaluation.objectives if len(evaluation.objectives) > 1 else []
+    return {f"objective.{number}": value for number, value in enumerate(several, 1)}
+
+
+def _margin_cells(evaluation: Evaluation) -> dict[str, float]:
+    return {f"margin of {limit}": margin for limit, margin in evaluation.margins.items()}
 
 
 def dataframe(evaluations: Evaluations) -> "pandas.DataFrame":

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from foamwright.designs import VARIABLE_PREFIX
 from foamwright.files.cells import Unreadable, find_columns
-from foamwright.files.export import VARIABLE_PREFIX
-from foamwright.variables import Variable, listed
+from foamwright.model import Variable
+from foamwright.model.variables import listed
 
 _NEXT_VALUE = re.compile(r"[^\s,\ufeff]")
 _WRAPPERS = ("designs", "evaluations")

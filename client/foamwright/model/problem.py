@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
+from foamwright.errors import RequestError
 from foamwright.model import records
 from foamwright.model.variables import Variable, Variables
 
@@ -60,6 +61,21 @@ class ProblemDescription:
     @property
     def signs(self) -> list[float]:
         return [each.sign for each in self.objectives]
+
+    @property
+    def aim(self) -> str:
+        """In words, such as "minimise drag, maximise lift"."""
+        return ", ".join(f"{each.sense} {each.expression}" for each in self.objectives)
+
+    def penalised(self, penalty: float | None, worst: float) -> list[float]:
+        """The objectives to report for an infeasible design: the penalty, or else ±`worst`."""
+        if penalty is None:
+            return [sign * worst for sign in self.signs]
+        if len(set(self.signs)) > 1:
+            raise RequestError(
+                f"{self.name} is to {self.aim}, and no one penalty is bad for all. Leave it out."
+            )
+        return [penalty] * len(self.objectives)
 
     @classmethod
     def from_json(cls, record: Mapping[str, Any]) -> Self:

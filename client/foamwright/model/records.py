@@ -7,7 +7,7 @@ from typing import Any
 
 
 @functools.cache
-def field_names(kind: type) -> tuple[str, ...]:
+def _field_names(kind: type) -> tuple[str, ...]:
     return tuple(each.name for each in dataclasses.fields(kind))
 
 
@@ -23,4 +23,5 @@ def arguments(kind: type, record: Mapping[str, Any]) -> dict[str, Any]:
 
 def record_of(instance: object) -> dict[str, Any]:
     """The fields by name. Unlike `dataclasses.asdict`, it copies none of them."""
-    return {name: getattr(instance, name) for name in field_names(type(instance))}
+    kind: type = type(instance)
+    return {name: getattr(instance, name) for name in _field_names(kind)}

@@ -33,12 +33,12 @@ def _spelt_number(text: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Variable:
     """A categorical variable takes one of its `options`, or that option's number, from 0."""
 
     name: str
-    kind: Kind = "continuous"
+    kind: Kind
     lower: float
     upper: float
     options: tuple[str, ...] = ()
@@ -47,8 +47,9 @@ class Variable:
 
     @classmethod
     def from_json(cls, record: Mapping[str, Any]) -> Self:
-        options = tuple(record.get("options") or ())
-        return cls(**records.arguments(cls, record) | {"options": options})
+        given = records.arguments(cls, record)
+        given["options"] = tuple(given.get("options", ()))
+        return cls(**given)
 
     def to_json(self) -> dict[str, Any]:
         return records.record_of(self) | {"options": list(self.options)}
@@ -89,7 +90,7 @@ class Variable:
 class Variables(tuple[Variable, ...]):
     """The variables in the order of a design's values.
 
-    variables = Variables([Variable(name="blades", kind="integer", lower=3, upper=9)])
+    variables = Variables([Variable("blades", "integer", 3, 9)])
     designs = variables.canonical([[4.5]])  # [[5.0]]
     variables.named(designs[0])  # {"blades": 5}
     """

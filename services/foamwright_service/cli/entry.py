@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from foamwright.errors import FileError, FoamwrightError, RequestError, require_extra
 from foamwright_service.cli import commands
-from foamwright_service.errors import DesignError, Fault, ProblemError
+from foamwright_service.errors import Fault, ProblemError
 
 if TYPE_CHECKING:
     import typer
@@ -40,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         require_extra("server", "The foamwright command", "typer", "rich")
         application(arguments[0] if arguments else None)(list(arguments), prog_name="foamwright")
-    except (RequestError, FileError, ProblemError, DesignError) as error:
+    except (RequestError, FileError, ProblemError) as error:
         _fail(error, 2)
     except (FoamwrightError, Fault, OSError) as error:
         _fail(error, 1)

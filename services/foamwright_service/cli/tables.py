@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from rich.table import Column, Table
 
 from foamwright import Problem, Variable
-from foamwright.variables import listed
+from foamwright.model.variables import listed
 from foamwright_service.cli.display import console
 
 

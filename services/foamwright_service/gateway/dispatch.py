@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 
 from foamwright_service.gateway.service import Service
 from foamwright_service.gateway.waiting import Bell
-from foamwright_service.problems.problem import code_version
 from foamwright_service.store.errors import StoreUnavailable
 from foamwright_service.store.leases import Waiting
 from foamwright_service.store.workers import Worker
 from foamwright_service.worker import protocol
 from foamwright_service.worker.broker import celery_app
+from foamwright_service.worker.protocol import CODE_VERSION
 
 _log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class CeleryDispatch:
     def __init__(self, service: Service, broker: str) -> None:
         self.bell = Bell()
         self._service, self._celery = service, celery_app(broker)
-        self._shared = protocol.shared_queue(code_version())
+        self._shared = protocol.shared_queue(CODE_VERSION)
         self._connection: Any = None
         self._offers: dict[Waiting, _Offer] = {}
         self._latest_taken_at = 0.0

@@ -1,18 +1,22 @@
 """Checks a request against its problem. It may be slow, so call it by `Service.consult`."""
 
+import functools
 import os
 import reprlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from foamwright.model import Result
 from foamwright_service.errors import ProblemError
 from foamwright_service.gateway.refusals import Refusal
 from foamwright_service.gateway.schemas import EvaluationRequest
-from foamwright_service.problems import snapshot
+from foamwright_service.problems import reuse, snapshot
 from foamwright_service.problems.catalogue import Catalogue
-from foamwright_service.problems.problem import Problem, code_version
+from foamwright_service.problems.problem import Problem
+from foamwright_service.problems.scoring import Solution
 from foamwright_service.store.submissions import Design, Submission
+from foamwright_service.worker.protocol import CODE_VERSION
 
 
 class Intake:
@@ -34,7 +38,7 @@ class Intake:
         problems, broken = [], {}
         for name in self.catalogue.names():
             try:
-                problems.append(self.problem(name).describe())
+                problems.append(self.problem(name).description.to_json())
             except (ProblemError, Refusal) as error:
                 broken[name] = str(error)
         return {"problems": problems, "broken": broken}
@@ -57,13 +61,15 @@ class Intake:
             digest=request.digest(),
             problem=problem.name,
             fingerprint=problem.fingerprint,
-            code_version=code_version(),
-            variables=list(problem.spec.variables),
+            revision=problem.revision,
+            code_version=CODE_VERSION,
+            variables=problem.variables.names,
             designs=[Design(*each) for each in columns],
             fidelity=fidelity,
             timeout_s=request.timeout_s,
             tag=request.tag,
             fresh=request.fresh,
+            rescore=functools.partial(_rescore, problem, fidelity),
         )
 
     def snapshot(self, fingerprint: str) -> Path | None:
@@ -71,3 +77,8 @@ class Intake:
         if not snapshot.find(fingerprint):
             self.descriptions()
         return snapshot.find(fingerprint)
+
+
+def _rescore(problem: Problem, fidelity: str, design: Design, stored: Any) -> Result | None:
+    values = problem.variables.numbered(design.canonical)
+    return reuse.rescored(problem.fidelities[fidelity], values, Solution(**stored))

@@ -12,11 +12,17 @@ from foamwright_service.foam import conda, installation
 from foamwright_service.gateway import reports
 from foamwright_service.gateway.service import Service
 from foamwright_service.gateway.waiting import Bell
-from foamwright_service.problems.problem import code_version
 from foamwright_service.processes.fork_server import ForkServer
 from foamwright_service.store.errors import StoreUnavailable
 from foamwright_service.store.leases import Claimant, Lease
-from foamwright_service.worker.protocol import CHUNK_BYTES, MAX_REPORT_BYTES, Job, Report, line
+from foamwright_service.worker.protocol import (
+    CHUNK_BYTES,
+    CODE_VERSION,
+    MAX_REPORT_BYTES,
+    Job,
+    Report,
+    line,
+)
 
 _Slot = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 _DIED = "The worker process died. It may have been killed, or have run out of memory."
@@ -29,7 +35,7 @@ class LocalSlots:
         self.bell = Bell()
         self._service, self._fork_server = service, fork_server
         self._id = f"local-{os.urandom(4).hex()}"
-        self._claimant = Claimant(self._id, code_version(), service.settings.lease_s)
+        self._claimant = Claimant(self._id, CODE_VERSION, service.settings.lease_s)
         self._free = service.settings.slots
         self._idle: list[_Slot] = []
         self._held: dict[Lease, asyncio.StreamWriter] = {}

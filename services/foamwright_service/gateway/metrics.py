@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import SimpleNamespace
-from typing import Any, cast, get_args
+from typing import Any, cast
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from foamwright_service.errors import Reason
+from foamwright.model import Reason
 from foamwright_service.store import Store
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -67,7 +67,7 @@ def _families(store: Store, traffic: Traffic) -> Iterator[Any]:
     idle = sum(worker.slots - worker.busy for worker in workers if worker.accepting)
     yield gauge("evaluations", "Stored evaluations.", "state", store.history.states())
     # Prometheus sees no rise in a series that first appears with its first count.
-    reasons = dict.fromkeys(get_args(Reason), 0) | store.history.reasons()
+    reasons = dict.fromkeys(map(str, Reason), 0) | store.history.reasons()
     yield gauge("verdicts", "Finished evaluations.", "reason", reasons)
     yield gauge("slots", "Slots of live workers.", "state", {"busy": busy, "idle": idle})
     yield core.GaugeMetricFamily("foamwright_workers", "Live workers.", len(workers))

@@ -4,16 +4,15 @@ import functools
 from typing import Any
 
 from fastapi import FastAPI
-from pydantic import BaseModel
-from pydantic.json_schema import models_json_schema
+from pydantic import TypeAdapter
 
 from foamwright_service.gateway import refusals, schemas
 
 _REFERENCE = "#/components/schemas/{model}"
-_MODELS: dict[type[BaseModel], None] = {}
+_MODELS: dict[type, None] = {}
 
 
-def _content(model: type[BaseModel], media_type: str = "application/json") -> dict[str, Any]:
+def _content(model: type, media_type: str = "application/json") -> dict[str, Any]:
     _MODELS[model] = None
     return {media_type: {"schema": {"$ref": _REFERENCE.format(model=model.__name__)}}}
 
@@ -24,9 +23,7 @@ _REFUSED = {
 }
 
 
-def described(
-    gives: type[BaseModel] | None = None, takes: type[BaseModel] | None = None
-) -> dict[str, Any]:
+def described(gives: type | None = None, takes: type | None = None) -> dict[str, Any]:
     """Keyword arguments for a route that uses `bodies.reply` and `bodies.read`."""
     responses: dict[int | str, Any] = {"default": _REFUSED}
     responses[200] = {"content": _content(gives) if gives else {"*/*": {}}}
@@ -40,8 +37,8 @@ def install(app: FastAPI) -> None:
     @functools.cache
     def document() -> dict[str, Any]:
         found = plain()
-        models = [(model, "validation") for model in _MODELS]
-        _, schemas = models_json_schema(models, ref_template=_REFERENCE)  # type: ignore[arg-type]
+        models = [(model, "serialization", TypeAdapter(model)) for model in _MODELS]  # type: ignore[var-annotated]
+        _, schemas = TypeAdapter.json_schemas(models, ref_template=_REFERENCE)  # type: ignore[arg-type]
         components = found.setdefault("components", {})
         components.setdefault("schemas", {}).update(schemas["$defs"])
         components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}

@@ -11,7 +11,8 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from foamwright_service.errors import DesignError, Fault, ProblemError
+from foamwright.errors import DesignError
+from foamwright_service.errors import Fault, ProblemError
 from foamwright_service.store.errors import (
     BatchConflict,
     BatchTooLarge,
@@ -97,7 +98,7 @@ def as_refusal(error: Exception) -> Refusal:
         return error
     if isinstance(error, DesignError):
         fields = {"index": error.index, "variable": error.variable, "value": error.value}
-        return Refusal(422, "invalid_design", str(error), **fields)
+        return Refusal(422, "invalid_design", error.detail, **fields)
     if isinstance(error, RequestValidationError):
         return invalid(error.errors())
     if isinstance(error, HTTPException):

@@ -46,8 +46,8 @@ async def settle(
         _log.info("late report ignored", extra=fields)
         return False
     service.waiters.finished(finished)
-    if report.kind == "answered":
-        _log.info("answered", extra=fields | {"reason": report.reason})
+    if report.result:
+        _log.info("answered", extra=fields | {"reason": report.result.reason})
     else:
         level = logging.INFO if report.kind == "released" else logging.WARNING
         _log.log(level, report.kind, extra=fields | {"error": report.error})
@@ -57,9 +57,8 @@ async def settle(
 
 def _record(service: Service, lease: Lease, report: Report, archive: Path | None) -> Settled:
     leases = service.store.leases
-    if report.kind == "answered" and report.reason and report.details:
-        details = report.details.model_dump()
-        return leases.answer(lease, report.reason, report.objective, details, archive)
+    if report.kind == "answered" and report.result:
+        return leases.answer(lease, report.result, report.solution, archive)
     if report.kind == "declined" and not service.settings.broker:  # there is nobody else to ask
         return leases.fault(lease, report.error, max_attempts=0)
     if report.kind == "declined":

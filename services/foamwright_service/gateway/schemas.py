@@ -1,19 +1,18 @@
 """Requests and replies. Requests are checked against these; for replies they are documentation."""
 
 import hashlib
-from datetime import datetime
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, WithJsonSchema
 
-from foamwright_service.errors import Reason
+from foamwright.model import Evaluation, ProblemDescription, Reason, State
 
 MAX_DESIGNS = 10_000
 MAX_ADMISSIBLE = 100_000
 MAX_IDS = 200
 MAX_WAIT_S = 3600
 
-State = Literal["queued", "running", "done", "failed", "cancelled"]
 Fidelity = Literal["standard", "reference", "coarse"]
 Label = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 Timeout = Annotated[float, Field(gt=0, le=1e9)]
@@ -68,31 +67,11 @@ class Listing(Wait):
     cursor: str | None = Field(None, pattern=r"^[0-9]{1,18}$", description="A `next_cursor`.")
 
 
-class Evaluation(Schema):
-    id: str
-    problem: str
-    fingerprint: str = Field(description="Of the problem's files when it was asked.")
-    design: list[float | str] = Field(description="As sent.")
-    fidelity: Fidelity
-    state: State
-    feasible: bool | None
-    reason: Reason | None
-    evidence: str | None
-    objective: float | None
-    outputs: dict[str, Any]
-    iterations: int | None
-    cpu_s: float | None
-    mesh_cpu_s: float | None
-    wall_s: float | None
-    cached: bool = Field(description="Whether it shares the solve of an earlier request.")
-    attempts: int
-    error: str | None = Field(description="The last fault.")
-    artefacts: list[str]
-    tag: str | None
-    batch: str
-    created_at: datetime
-    finished_at: datetime | None
-    notice: str | None = Field(None, description="Why it may be slow, for whoever waits.")
+@dataclass(kw_only=True)
+class AwaitedEvaluation(Evaluation):
+    """An evaluation. `notice` says why it may be slow, for whoever waits."""
+
+    notice: str | None = None
 
 
 class Evaluations(Schema):
@@ -110,34 +89,8 @@ class Admissible(Schema):
     admissible: list[bool]
 
 
-class Variable(Schema):
-    name: str
-    kind: Literal["continuous", "integer", "categorical"]
-    lower: float
-    upper: float
-    options: list[str]
-    unit: str
-    description: str
-
-
-class Problem(Schema):
-    model_config = ConfigDict(extra="allow")
-
-    name: str
-    description: str
-    fingerprint: str
-    openfoam: str | None
-    variables: list[Variable]
-    constraints: list[str]
-    objective: str
-    sense: Literal["minimise", "maximise"]
-    outputs: list[dict[str, str]]
-    fidelities: list[Fidelity]
-    example: list[float | str]
-
-
 class Problems(Schema):
-    problems: list[Problem]
+    problems: list[ProblemDescription]
     broken: dict[str, str] = Field(description="What is wrong with those that do not load.")
 
 

@@ -8,16 +8,17 @@ from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, TypeVar, TypeVarTuple
 
-from foamwright_service.errors import DesignError, Fault, ProblemError
+from foamwright.errors import DesignError
+from foamwright.model import Evaluation, State
+from foamwright_service.errors import Fault, ProblemError
 from foamwright_service.gateway.intake import Intake
 from foamwright_service.gateway.refusals import Refusal
 from foamwright_service.gateway.schemas import EvaluationRequest
 from foamwright_service.gateway.settings import Settings
 from foamwright_service.gateway.waiting import Bell, Waiters
-from foamwright_service.pictures.studio import Studio
+from foamwright_service.pictures.drawing_process import DrawingProcess
 from foamwright_service.store import Store
-from foamwright_service.store.evaluations import Cancellation, Pending, Record
-from foamwright_service.store.tables import UNFINISHED
+from foamwright_service.store.evaluations import Cancellation, Pending
 from foamwright_service.store.workers import Worker
 
 _POLL_S = 0.5
@@ -47,7 +48,8 @@ class Service:
         if settings.artefact_budget_mb is not None:
             self.store.archives.set_budget(settings.artefact_budget_mb * 1e6)
         self.pool = os.urandom(8).hex() if private else ""
-        self.waiters, self.studio = Waiters(), Studio()
+        self.waiters = Waiters()
+        self.drawing = DrawingProcess()
         self.dispatchers: list[Dispatcher] = []
         self.workers: list[Worker] = []  # of our pool, when last looked at
         self.is_stopping = False
@@ -62,7 +64,9 @@ class Service:
         """For what loads a problem or runs its hooks, which must not hold up reading the store."""
         return await asyncio.get_running_loop().run_in_executor(self._consultants, ask, *given)
 
-    async def submit(self, request: EvaluationRequest, batch: str | None = None) -> list[Record]:
+    async def submit(
+        self, request: EvaluationRequest, batch: str | None = None
+    ) -> list[Evaluation]:
         try:
             submission = await self.consult(self.intake.submission, request, batch)
         except (Refusal, DesignError, ProblemError, Fault):
@@ -73,13 +77,13 @@ class Service:
             raise
         add, limit = self.store.submissions.add, self.settings.max_queue
         records = await self.write(add, submission, self.pool, limit)
-        if queued := sum(record["state"] == "queued" for record in records):
+        if queued := sum(record.state == State.QUEUED for record in records):
             self.dispatch()
         fields = {"batch": submission.batch, "problem": submission.problem, "queued": queued}
         _log.info("batch accepted", extra=fields | {"designs": len(records)})
         return records
 
-    async def get(self, ids: Sequence[str]) -> list[Record]:
+    async def get(self, ids: Sequence[str]) -> list[Evaluation]:
         try:
             return await asyncio.to_thread(self.store.evaluations.get, ids)
         except KeyError as error:
@@ -87,13 +91,13 @@ class Service:
 
     async def wait(
         self,
-        records: list[Record],
+        records: list[Evaluation],
         wait_s: float,
         for_all: bool = True,
         is_gone: Callable[[], Awaitable[bool]] | None = None,
-    ) -> list[Record]:
+    ) -> list[Evaluation]:
         """The records as they are once all, or any, are finished, or the time is up."""
-        ids = [record["id"] for record in records if record["state"] in UNFINISHED]
+        ids = [record.id for record in records if not record.finished]
         if not (wait_s and ids) or (not for_all and len(ids) < len(records)):
             return records
         deadline = time.monotonic() + wait_s
@@ -110,7 +114,7 @@ class Service:
                     if not rung and is_gone and await is_gone():
                         break
         latest = dict(zip(ids, await self.get(ids), strict=True))
-        return [latest.get(record["id"], record) for record in records]
+        return [latest.get(record.id, record) for record in records]
 
     async def cancel(self, ids: Sequence[str]) -> int:
         return self._cancelled(await self.write(self.store.evaluations.cancel, ids))
@@ -118,14 +122,14 @@ class Service:
     async def cancel_batch(self, key: str) -> int:
         return self._cancelled(await self.write(self.store.evaluations.cancel_batch, key))
 
-    def notice(self, records: Sequence[Record]) -> str | None:
+    def notice(self, records: Sequence[Evaluation]) -> str | None:
         """A sentence for whoever waits on these, if something holds them up."""
-        if not (waiting := [record for record in records if record["state"] in UNFINISHED]):
+        if not (waiting := [record for record in records if not record.finished]):
             return None
         if notice := next(filter(None, (each.notice() for each in self.dispatchers)), None):
             return notice
         accepting = [worker for worker in self.workers if worker.accepting]
-        for fingerprint in {each["fingerprint"] for each in waiting if each["state"] == "queued"}:
+        for fingerprint in {each.fingerprint for each in waiting if each.state == State.QUEUED}:
             if not accepting:
                 start = "`foamwright worker`" if self.settings.broker else "serve with --workers 1"
                 return f"No worker is alive. The designs stay queued until you start {start}."
@@ -143,7 +147,7 @@ class Service:
         self.dispatch()
 
     def close(self) -> None:
-        self.studio.close()
+        self.drawing.close()
         self._consultants.shutdown(wait=False, cancel_futures=True)
         self._writer.shutdown()
         self.store.database.close()

@@ -37,13 +37,13 @@ def history(figure: Figure, subject: StoredSubject) -> None:
     watched = [name for name in columns if not name.startswith(_RESIDUAL)][:_MOST_WATCHED]
     figure.set_figheight(1.2 + 1.7 * (len(watched) + 1))
     panels = figure.subplots(len(watched) + 1, sharex=True, squeeze=False)[:, 0]
-    colour = GREEN if record["feasible"] else RED
+    colour = GREEN if record["objectives"] else RED
 
     for axes, name in zip(panels, watched, strict=False):
         unit = recipe.outputs[name].unit if name in recipe.outputs else ""
         label = name[1:-1] if name.startswith("(") else name  # an expression is in brackets
         axes.set_ylabel(literal(textwrap.fill(f"{label}, {unit}" if unit else label, 24)))
-        has_settled = record["feasible"] and not recipe.convergence.transient
+        has_settled = bool(record["objectives"]) and not recipe.convergence.transient
         _watched(axes, steps, columns[name], colour, has_settled, _reported(subject, name))
     _residuals(panels[-1], steps, residuals)
     for axes in panels:
@@ -71,7 +71,7 @@ def history(figure: Figure, subject: StoredSubject) -> None:
 def _axis_label(subject: StoredSubject, shown: int) -> str:
     label = "time, s" if subject.fidelity.recipe.convergence.transient else "iteration"
     if subject.point:
-        count = len(subject.problem.spec.objective.calibrate)
+        count = len(subject.fidelity.points)
         return f"{label} (operating point {subject.point} of {count})"
     if earlier := subject.evaluation["iterations"] - shown:
         return f"{label} (the last try; earlier ones took {earlier:,} iterations)"
@@ -80,9 +80,10 @@ def _axis_label(subject: StoredSubject, shown: int) -> str:
 
 def _reported(subject: StoredSubject, column: str) -> float | None:
     """The answer's value for a column. A mean or an extreme is not where its curve ends."""
-    record, aim = subject.evaluation, subject.fidelity.objective
-    if aim and column in (aim.text, f"({aim.text})", _OBJECTIVE):
-        return None if record["objective"] is None else float(record["objective"])
+    reached = subject.evaluation["objectives"]
+    for number, aim in enumerate([] if subject.point else subject.fidelity.objectives):
+        if column in (aim.text, f"({aim.text})", _OBJECTIVE):
+            return float(reached[number]) if reached else None
     if (values := subject.outputs.get(column)) is None:
         return None
     value = values[-1] if subject.point else values
@@ -93,8 +94,10 @@ def _unwatched_objective(subject: StoredSubject, columns: dict[str, Reals]) -> d
     """A problem may watch other values than its objective, which can then follow from them."""
     fidelity = subject.fidelity
     known = {name: value for name, value in subject.values.items() if np.ndim(value) == 0} | columns
-    aim = fidelity.objective
-    if not aim or aim.text in fidelity.watched or not aim.is_elementwise:
+    if len(fidelity.objectives) != 1 or fidelity.points:
+        return {}
+    [aim] = fidelity.objectives
+    if aim.text in fidelity.watched or not aim.is_elementwise:
         return {}
     if not (aim.names <= known.keys() and aim.names & columns.keys()):
         return {}

@@ -81,8 +81,12 @@ def _heading(subject: StoredSubject) -> str:
     record, problem = subject.evaluation, subject.problem
     text = f"{record['problem']} ({record['fidelity']})"
     if record["feasible"]:
-        aim = problem.describe()["objective"]
-        text += f":  {aim if len(aim) < 40 else 'objective'} = {record['objective']:.5g}"
+        aims = problem.spec.objective.objectives
+        reached = [
+            f"{aim.expression if len(aim.expression) < 40 else 'objective'} = {value:.5g}"
+            for aim, value in zip(aims, record["objectives"], strict=False)
+        ]
+        text += f":  {', '.join(reached)}"
     elif record["reason"]:
         text += f":  {record['reason'].replace('_', ' ')}"
     if record["fingerprint"] != problem.fingerprint:

@@ -30,8 +30,8 @@ class StoredSubject:
 
     @functools.cached_property
     def point(self) -> int | None:
-        count = len(self.problem.spec.objective.calibrate)
-        if not (count and self.archive) or self.evaluation["feasible"]:
+        count = len(self.fidelity.points)
+        if not (count and self.archive) or self.evaluation["objectives"]:
             return count or None
         names = {member.name for member, _ in artefacts.members(self.archive)}
         return max((n for n in range(1, count + 1) if f"case/point{n}" in names), default=count)
@@ -42,9 +42,9 @@ class StoredSubject:
 
     @functools.cached_property
     def values(self) -> dict[str, Any]:
-        points = self.problem.spec.objective.calibrate
+        points = list(self.fidelity.points.values())
         settings = points[self.point - 1].settings if self.point else {}
-        return self.fidelity.values(self.problem.variables.named(self.design), settings)
+        return self.fidelity.values(self.problem.variables.numbered(self.design), settings)
 
     @property
     def outputs(self) -> dict[str, Reals]:

@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
-from foamwright_service.errors import Reason
-
 # OpenFOAM names an entry as file/block/key or file.block.key, from the case or from the root.
 _PLACE = re.compile(r'file:? "?(?:\S*/case/(?:point\d+/)?)?([^\s"]+)"?(?: at line (\d+))?')
 _FOR_FAULT = {
@@ -29,7 +27,7 @@ _FOR_FAULT = {
         "Run decomposePar before the solver, with numberOfSubdomains equal to the step's cores."
     ),
 }
-FOR_VERDICT: dict[Reason, str] = {
+FOR_VERDICT: dict[str, str] = {
     "out_of_region": "Set `example` in problem.toml to a design that meets the constraints.",
     "bad_mesh": "Narrow the bounds, or declare the shapes that cannot be meshed as `constraints`.",
     "diverged": "Lower the relaxation factors or the time step, or list gentler `retries`.",

@@ -1,19 +1,21 @@
 """Finds problems in folders, and notices when they are edited."""
 
 import functools
+import importlib.resources
 import re
 import threading
+import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 
-import foamwright_cases
 from foamwright_service.errors import Fault, ProblemError
 from foamwright_service.foam import installation
 from foamwright_service.problems import snapshot
 from foamwright_service.problems.problem import Problem
 from foamwright_service.problems.toml_file import FILE_NAME, TomlFile
 
-BUILT_IN = Path(foamwright_cases.__file__).parent
+BUILT_IN = Path(str(importlib.resources.files("foamwright_cases"))).resolve()
+_REVISIONS = tomllib.loads((BUILT_IN / "revisions.toml").read_text())
 
 
 def name_for(folder: Path) -> str:
@@ -26,6 +28,7 @@ class Source:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.default_name = name_for(folder)
+        self._revision = _REVISIONS[folder.name] if folder.parent == BUILT_IN else None
         self._toml: tuple[object, TomlFile] | None = None
         self._problem: tuple[object, Problem] | None = None
 
@@ -52,7 +55,8 @@ class Source:
             state = _state(files.values())
             held = self._problem
             if not held or held[0] != state or not snapshot.find(held[1].fingerprint):
-                held = self._problem = state, Problem(snapshot.freeze(files), self.default_name)
+                problem = Problem(snapshot.freeze(files), self.default_name, self._revision)
+                held = self._problem = state, problem
         except ProblemError as error:
             raise self.located(error) from error
         except Fault as error:

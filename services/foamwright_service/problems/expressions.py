@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import itertools
 import operator
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -44,6 +45,13 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
 }
+# A strict inequality is broken where its sides are equal, by the least amount there is.
+_MARGINS: dict[type[ast.AST], Callable[..., Any]] = {
+    ast.GtE: lambda left, right: np.subtract(left, right, dtype=float),
+    ast.LtE: lambda left, right: np.subtract(right, left, dtype=float),
+    ast.Gt: lambda left, right: np.nextafter(np.subtract(left, right, dtype=float), -np.inf),
+    ast.Lt: lambda left, right: np.nextafter(np.subtract(right, left, dtype=float), -np.inf),
+}
 _Term = Callable[[Mapping[str, Any]], Any]
 
 
@@ -60,13 +68,16 @@ class Expression:
         self.operands: set[str] = set()  # the names that stand anywhere but alone as an index
         self.is_elementwise = True
         try:
-            self._term = self._compile(ast.parse(" ".join(text.split()), mode="eval").body)
+            self._term = self._compile_whole(ast.parse(" ".join(text.split()), mode="eval").body)
         except (SyntaxError, RecursionError, MemoryError) as error:
             raise ValueError(f"cannot read {text[:80]!r} as arithmetic ({error}).") from None
 
     def __call__(self, values: Mapping[str, Any]) -> Any:
         with np.errstate(all="ignore"):
             return self._term(values)
+
+    def _compile_whole(self, node: ast.expr) -> _Term:
+        return self._compile(node)
 
     def _compile(self, node: ast.expr, is_index: bool = False) -> _Term:
         match node:
@@ -115,3 +126,23 @@ class Expression:
     def _apply(self, function: Callable[..., Any], *nodes: ast.expr) -> _Term:
         terms = [self._compile(node) for node in nodes]
         return lambda values: function(*[term(values) for term in terms])
+
+
+class Limit(Expression):
+    """An inequality, whose value is its margin: how far it holds, and negative if it does not.
+
+    `Limit("lift >= 0.8")({"lift": 1.0})` is 0.2. A chain has the least margin of its links.
+    """
+
+    def _compile_whole(self, node: ast.expr) -> _Term:
+        if not isinstance(node, ast.Compare) or any(type(op) not in _MARGINS for op in node.ops):
+            raise ValueError(
+                f"{self.text[:80]!r} is not an inequality. Write each limit on its own, with <= or "
+                '>=, as in "lift >= 0.8". For an equality, give a band: "0.79 <= lift <= 0.81".'
+            )
+        sides = itertools.pairwise([node.left, *node.comparators])
+        links = [
+            self._apply(_MARGINS[type(op)], left, right)
+            for op, (left, right) in zip(node.ops, sides, strict=True)
+        ]
+        return lambda values: functools.reduce(np.minimum, [link(values) for link in links])

@@ -10,7 +10,7 @@ import numpy as np
 
 from foamwright_service.errors import ProblemError
 from foamwright_service.problems import unread
-from foamwright_service.problems.expressions import Expression
+from foamwright_service.problems.expressions import Expression, Limit
 from foamwright_service.problems.hooks import Hooks
 from foamwright_service.problems.spec import NUMBER, Step
 from foamwright_service.problems.template import FIELD, CaseTemplate, fill
@@ -27,13 +27,11 @@ class Fidelity:
         self.recipe = recipe = toml.recipes[name]
         self._used: set[str] = set()
         self._known = ["fidelity"]
-        aim = toml.spec.objective
-        per_point = {key for point in aim.calibrate for key in point.settings}
+        self.points = toml.spec.operating_points
+        per_point = {key for point in self.points.values() for key in point.settings}
         self._declare("variables", *toml.spec.variables)
         self._declare("settings", *(recipe.settings.keys() | per_point))
-        for index, point in enumerate(aim.calibrate):
-            if missing := per_point - point.settings.keys() - recipe.settings.keys():
-                raise toml.error(["objective", "calibrate", index], f"{min(missing)} is not set.")
+        self._check_points(per_point)
         for key in {key for retry in recipe.retries for key in retry} - recipe.settings.keys():
             hint = suggestion(key, list(recipe.settings))
             raise toml.error(["retries", key], f"not a setting. {hint}")
@@ -63,14 +61,11 @@ class Fidelity:
             if output.expression:
                 self._computed[key] = self._expression(output.expression, ["outputs", key])
                 self._declare("outputs", key)
-        goal, sense = aim.minimise or aim.maximise, "minimise" if aim.minimise else "maximise"
-        self.objective = self._expression(goal, ["objective", sense]) if goal else None
-        targets = list(dict.fromkeys(key for point in aim.calibrate for key in point.targets))
-        for key in targets:
-            if key not in recipe.outputs:
-                hint = suggestion(key, list(recipe.outputs))
-                raise toml.error(["objective", "targets", key], f"not an output. {hint}")
-        watch = recipe.convergence.watch or ([goal] if goal else targets)
+        self.varying_by_point = self._with_dependants(per_point) | recipe.outputs.keys()
+        self.objectives: list[Expression] = []
+        self.limits: list[Expression] = []
+        scored = self._read_aims()
+        watch = recipe.convergence.watch or scored
         self.watched = {t: self._expression(t, ["convergence", "watch"]) for t in watch}
         self._check_effects()
 
@@ -118,6 +113,46 @@ class Fidelity:
         except (TypeError, ValueError, IndexError) as error:
             raise ProblemError(f"cannot compute {expression.text}: {error}", FILE_NAME) from error
 
+    def _check_points(self, per_point: set[str]) -> None:
+        spec = self._toml.spec
+        if spec.points and spec.objective.calibrate:
+            raise self._toml.error(["points"], "a calibration has its own. Give one or the other.")
+        for index, (name, point) in enumerate(self.points.items()):
+            key: Key = ["points", name] if spec.points else ["objective", "calibrate", index]
+            missing = per_point - point.settings.keys() - self.recipe.settings.keys()
+            if missing:
+                raise self._toml.error(key, f"{min(missing)} is not set.")
+
+    def _read_aims(self) -> list[str]:
+        """Parses the objectives and limits, and gives what must settle for them to be right."""
+        aims, outputs = self._toml.spec.objective, self.recipe.outputs
+        known_at_a_point = list(self._known)
+        self._declare("points", *self._toml.spec.points)
+        for sense, texts in [("minimise", aims.minimise), ("maximise", aims.maximise)]:
+            self.objectives += [self._expression(text, ["objective", sense]) for text in texts]
+        for text in aims.subject_to:
+            self.limits.append(self._expression(text, ["objective", "subject_to"], Limit))
+        self._known = known_at_a_point
+
+        targets = [name for point in aims.calibrate for name in point.targets]
+        for name in targets:
+            if name not in outputs:
+                hint = suggestion(name, list(outputs))
+                raise self._toml.error(["objective", "targets", name], f"not an output. {hint}")
+        # An objective over several points cannot be followed at one of them, but its outputs can.
+        followed = [] if self.points else [each.text for each in self.objectives]
+        others = self.limits + (self.objectives if self.points else [])
+        read = [name for name in outputs if any(name in each.names for each in others)]
+        return list(dict.fromkeys(followed + targets + read))
+
+    def _with_dependants(self, names: set[str]) -> set[str]:
+        """`names`, and all that is derived from them."""
+        found = set(names)
+        for key, expression in self._derived.items():
+            if expression.names & found:
+                found.add(key)
+        return found
+
     def _holds(self, rule: Expression, values: Values) -> Any:
         """A g(x) that is meant to be at most 0 would otherwise count as true almost everywhere."""
         result = np.asarray(self.compute(rule, values))
@@ -148,6 +183,10 @@ class Fidelity:
             ]:
                 for key in {"constraints", "example"}.intersection(keys) - used:
                     raise self._toml.error([table, key], f"has no effect. It belongs {AT_THE_TOP}.")
+            for name, settings in self._toml.spec.points.items():
+                for key in settings.keys() - used:
+                    hint = suggestion(key, list(self.recipe.settings))
+                    raise self._toml.error(["points", name, key], f"has no effect. {hint}")
             for key in variables - used:
                 users = [name for name in self._derived if key in self._with_terms({name})]
                 raise self._toml.error(
@@ -181,8 +220,8 @@ class Fidelity:
                 raise self._toml.error([table, name], "this name is taken. Choose another.")
             self._known.append(name)
 
-    def _expression(self, text: str, key: Key) -> Expression:
-        expression = self._parsed(text, key)
+    def _expression(self, text: str, key: Key, kind: type[Expression] = Expression) -> Expression:
+        expression = self._parsed(text, key, kind)
         for name in sorted(expression.operands & self._toml.spec.variables.keys()):
             options = self._toml.spec.variables[name].options
             spelt = [option if re.fullmatch(NUMBER, option) else "…" for option in options]
@@ -195,9 +234,9 @@ class Fidelity:
                     )
         return expression
 
-    def _parsed(self, text: str, key: Key) -> Expression:
+    def _parsed(self, text: str, key: Key, kind: type[Expression] = Expression) -> Expression:
         try:
-            expression = Expression(text)
+            expression = kind(text)
         except ValueError as error:
             raise self._toml.error(key, str(error)) from None
         for name in expression.names.difference(self._known):

@@ -9,19 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from foamwright_service.errors import DesignError
+from foamwright.errors import DesignError
+from foamwright.model import Floats, Output, ProblemDescription, Variables
+from foamwright_service.problems import identity
 from foamwright_service.problems.fidelity import Fidelity
 from foamwright_service.problems.hooks import Hooks
 from foamwright_service.problems.toml_file import TomlFile
-from foamwright_service.problems.variables import Floats, Variables
-
-
-@functools.cache
-def code_version() -> str:
-    """A hash of the code that decides answers. A worker must match its gateway's."""
-    root = Path(__file__).parents[1]
-    files = [*root.glob("problems/*.py"), *root.glob("foam/*.*"), root / "worker/attempt.py"]
-    return hashlib.sha256(b"\0".join(path.read_bytes() for path in sorted(files))).hexdigest()[:16]
 
 
 class Problem:
@@ -32,11 +25,16 @@ class Problem:
     problem.refusals(designs)  # [None]: it needs a solver
     """
 
-    def __init__(self, snapshot: Path, default_name: str = "problem") -> None:
+    def __init__(
+        self, snapshot: Path, default_name: str = "problem", revision: int | None = None
+    ) -> None:
+        """Only a built-in problem declares its `revision`. A user's goes by its content."""
         toml = TomlFile(snapshot, default_name)
         self.snapshot, self.fingerprint = snapshot, snapshot.name
         self.spec, self.name = toml.spec, toml.spec.name
-        self.variables = Variables(toml.spec.variables)
+        self._table = toml.table
+        self._declared_revision = revision
+        self.variables = Variables(toml.spec.variables.values())
         if self.spec.python and not (snapshot / self.spec.python).is_file():
             raise toml.error(["python"], f"there is no file {self.spec.python} beside this one.")
         self._hooks = Hooks(snapshot, self.spec.python)
@@ -45,12 +43,22 @@ class Problem:
         }
         middle = [(self.variables.lower + self.variables.upper) / 2]
         self.example: list[Any] = self.spec.example or list(
-            self.variables.named(self.canonical(np.array(middle))[0]).values()
+            self.variables.numbered(self.canonical(np.array(middle))[0]).values()
         )
         try:
             self.canonical([self.example])
         except DesignError as error:
-            raise toml.error(["example"], str(error)) from None
+            raise toml.error(["example"], error.detail) from None
+
+    @functools.cached_property
+    def identity(self) -> identity.Identity:
+        if self._declared_revision is None:
+            return identity.of_content(self.snapshot, self._table)
+        return identity.declared(self.name, self._declared_revision)
+
+    @property
+    def revision(self) -> str:
+        return self.identity.revision
 
     @property
     def openfoam(self) -> str | None:
@@ -80,39 +88,40 @@ class Problem:
         return sentences
 
     def key(self, design: Floats, fidelity: str, timeout_s: float | None = None) -> str:
-        """Equal for requests that must get the same answer. The fingerprint covers the version
-        of OpenFOAM, which `problem.toml` names."""
+        """Equal for requests that must get the same outputs."""
         limit = float(timeout_s or self.fidelities[fidelity].recipe.limits.cpu_s)
-        head = f"{self.fingerprint} {code_version()} {fidelity} {limit} ".encode()
+        head = f"{self.identity.solving} {fidelity} {limit} ".encode()
         return hashlib.sha256(head + design.astype("<f8").tobytes()).hexdigest()
 
-    def describe(self) -> dict[str, Any]:
-        """What a client needs to know, ready for JSON."""
-        aim = self.spec.objective
-        return {
-            "name": self.name,
-            "description": self.spec.description.strip(),
-            "fingerprint": self.fingerprint,
-            "openfoam": self.openfoam,
-            "variables": [{"name": k, **v.model_dump()} for k, v in self.spec.variables.items()],
-            "constraints": self.spec.constraints,
-            "objective": aim.minimise or aim.maximise or "relative RMS error",
-            "sense": "maximise" if aim.maximise else "minimise",
-            "outputs": [
-                {"name": name, "unit": output.unit, "description": output.description}
-                for name, output in self.fidelities["standard"].recipe.outputs.items()
+    @functools.cached_property
+    def description(self) -> ProblemDescription:
+        outputs = self.fidelities["standard"].recipe.outputs
+        return ProblemDescription(
+            name=self.name,
+            description=self.spec.description.strip(),
+            fingerprint=self.fingerprint,
+            revision=self.revision,
+            openfoam=self.openfoam,
+            variables=self.variables,
+            constraints=self.spec.constraints,
+            objectives=self.spec.objective.objectives,
+            subject_to=self.spec.objective.subject_to,
+            points=list(self.spec.operating_points),
+            outputs=[
+                Output(name, output.unit, output.description)
+                for name, output in outputs.items()
                 if not output.hidden
             ],
-            "fidelities": list(self.fidelities),
-            "example": self.example,
-        }
+            fidelities=list(self.fidelities),
+            example=self.example,
+        )
 
     def _tests(self, designs: Floats) -> list[NDArray[np.bool_]]:
         """One array for each declared constraint, then one for the `admissible` function."""
         standard, tests = self.fidelities["standard"], []
         if standard.constraints:
             columns = dict(zip(self.spec.variables, designs.T, strict=True))
-            settings = [point.settings for point in self.spec.objective.calibrate] or [{}]
+            settings = [point.settings for point in standard.points.values()] or [{}]
             for rule in standard.constraints:
                 tests.append(np.all([standard.meets(rule, columns, s) for s in settings], axis=0))
         if self._hooks.has("admissible") and len(designs):

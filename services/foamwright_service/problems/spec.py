@@ -1,5 +1,6 @@
 """The schema of `problem.toml`."""
 
+import dataclasses
 import shlex
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
@@ -12,13 +13,19 @@ from pydantic import (
     ConfigDict,
     Field,
     StringConstraints,
+    field_validator,
     model_validator,
 )
+
+from foamwright.model import Objective, Variable
 
 MESHERS = frozenset(
     "blockMesh snappyHexMesh checkMesh extrudeMesh surfaceFeatureExtract createPatch "
     "refineMesh mirrorMesh subsetMesh cartesianMesh cartesian2DMesh gmsh".split()
 )
+MAX_OBJECTIVES = 20
+MAX_LIMITS = 1000
+MAX_POINTS = 10_000
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 # Steps that a dictionary in `system` calls for, in the order in which they usually run.
 PREPARATIONS = {
@@ -67,37 +74,43 @@ class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
-class Variable(Table):
-    kind: Literal["continuous", "integer", "categorical"] = "continuous"
-    lower: float
-    upper: float
-    options: list[str] = []
-    unit: str = ""
-    description: str = ""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _options_give_bounds(cls, table: Any) -> Any:
-        if isinstance(table, dict) and isinstance(options := table.get("options"), list):
-            if not all(isinstance(option, str) for option in options):
-                raise ValueError(
-                    "options are names. To choose among numbers, declare an integer i, and derive "
-                    'the value, as in "[0.1, 0.2][i]"'
-                )
-            return {"kind": "categorical", **table, "lower": 0, "upper": len(options) - 1}
+def _completed_variable(name: str, table: Any) -> Any:
+    """A variable's table gets its name from its key, and its bounds from any options."""
+    if not isinstance(table, dict):
         return table
+    options = table.get("options")
+    if isinstance(options, list):
+        return {"kind": "categorical", "name": name, **table, "lower": 0, "upper": len(options) - 1}
+    return {"kind": "continuous", "name": name, **table}
 
-    @model_validator(mode="after")
-    def _is_consistent(self) -> Self:
-        if (self.kind == "categorical") != (len({o.casefold() for o in self.options}) > 1):
-            raise ValueError("a categorical variable, and no other, has two or more options")
-        if len({o.casefold() for o in self.options}) < len(self.options):
-            raise ValueError("two options have the same name")
-        if self.lower >= self.upper:
-            raise ValueError(f"lower ({self.lower:g}) must be below upper ({self.upper:g})")
-        if self.kind == "integer" and (self.lower % 1 or self.upper % 1):
-            raise ValueError("an integer variable needs whole bounds")
-        return self
+
+def _options_are_names(table: Any) -> Any:
+    options = table.get("options") if isinstance(table, dict) else None
+    if isinstance(options, list) and not all(isinstance(option, str) for option in options):
+        raise ValueError(
+            "options are names. To choose among numbers, declare an integer i, and derive "
+            'the value, as in "[0.1, 0.2][i]"'
+        )
+    return table
+
+
+def _consistent(variable: Variable) -> Variable:
+    distinct = len({option.casefold() for option in variable.options})
+    if (variable.kind == "categorical") != (distinct > 1):
+        raise ValueError("a categorical variable, and no other, has two or more options")
+    if distinct < len(variable.options):
+        raise ValueError("two options have the same name")
+    if variable.lower >= variable.upper:
+        raise ValueError(f"lower ({variable.lower:g}) must be below upper ({variable.upper:g})")
+    if variable.kind == "integer" and (variable.lower % 1 or variable.upper % 1):
+        raise ValueError("an integer variable needs whole bounds")
+    return variable
+
+
+CheckedVariable = Annotated[
+    Variable, BeforeValidator(_options_are_names), AfterValidator(_consistent)
+]
+VARIABLE_KEYS = [field.name for field in dataclasses.fields(Variable) if field.name != "name"]
 
 
 class Step(Table):
@@ -173,16 +186,33 @@ class OperatingPoint(Table):
         return self
 
 
-class Objective(Table):
-    minimise: str | None = Field(None, validation_alias=AliasChoices("minimise", "minimize"))
-    maximise: str | None = Field(None, validation_alias=AliasChoices("maximise", "maximize"))
-    calibrate: list[OperatingPoint] = []
+class Aims(Table):
+    """The `[objective]` table."""
+
+    minimise: Strings = Field([], validation_alias=AliasChoices("minimise", "minimize"))
+    maximise: Strings = Field([], validation_alias=AliasChoices("maximise", "maximize"))
+    calibrate: list[OperatingPoint] = Field([], max_length=MAX_POINTS)
+    subject_to: Strings = Field([], max_length=MAX_LIMITS)
 
     @model_validator(mode="after")
-    def _has_one_aim(self) -> Self:
-        if sum(map(bool, (self.minimise, self.maximise, self.calibrate))) != 1:
-            raise ValueError("give exactly one of minimise, maximise and calibrate")
+    def _is_consistent(self) -> Self:
+        expressions = [*self.minimise, *self.maximise]
+        if bool(expressions) == bool(self.calibrate):
+            raise ValueError("give minimise, maximise or both; or else calibrate")
+        if len(expressions) > MAX_OBJECTIVES:
+            raise ValueError(f"give at most {MAX_OBJECTIVES} objectives")
+        for texts in (expressions, self.subject_to):
+            if len(set(texts)) < len(texts):
+                raise ValueError(f"{max(texts, key=texts.count)} is given twice")
         return self
+
+    @property
+    def objectives(self) -> list[Objective]:
+        """Those to minimise come first."""
+        if self.calibrate:
+            return [Objective("relative RMS error")]
+        least = [Objective(text, "minimise") for text in self.minimise]
+        return least + [Objective(text, "maximise") for text in self.maximise]
 
 
 class Convergence(Table):
@@ -225,8 +255,34 @@ class Spec(Recipe):
     installation: str | None = None
     python: CasePath | None = None
     pictures: CasePath | None = None
-    variables: dict[Name, Variable] = Field(min_length=1, max_length=10_000)
+    variables: dict[Name, CheckedVariable] = Field(min_length=1, max_length=10_000)
     constraints: Strings = []
     example: list[float | str] | None = None
-    objective: Objective
+    points: dict[Name, dict[Name, Setting]] = Field({}, max_length=MAX_POINTS)
+    objective: Aims
     fidelities: dict[Literal["standard", "reference", "coarse"], dict[str, Any]] = {}
+
+    @field_validator("variables", mode="before")
+    @classmethod
+    def _complete_variables(cls, tables: Any) -> Any:
+        if not isinstance(tables, dict):
+            return tables
+        return {name: _completed_variable(name, table) for name, table in tables.items()}
+
+    @field_validator("variables")
+    @classmethod
+    def _keys_are_names(cls, variables: dict[str, Variable]) -> dict[str, Variable]:
+        for name, variable in variables.items():
+            if variable.name != name:
+                raise ValueError(f"{name} is named by its key. Leave out name = …")
+        return variables
+
+    @property
+    def operating_points(self) -> dict[str, OperatingPoint]:
+        """Those of `[points]`, or those of a calibration, which are named by their numbers."""
+        if self.objective.calibrate:
+            return {str(number): each for number, each in enumerate(self.objective.calibrate, 1)}
+        return {
+            name: OperatingPoint.model_construct(settings=settings, targets={})
+            for name, settings in self.points.items()
+        }

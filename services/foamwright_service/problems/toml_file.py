@@ -22,13 +22,17 @@ AT_THE_TOP = "at the top, above the first [table]"
 _SECTIONS: dict[str, type[spec.Table]] = {
     "convergence": spec.Convergence,
     "limits": spec.Limits,
-    "objective": spec.Objective,
+    "objective": spec.Aims,
 }
-_TABLES: dict[str, type[spec.Table]] = _SECTIONS | {
-    "variables": spec.Variable,
-    "outputs": spec.Output,
-    "steps": spec.Step,
+_KEYS = {name: list(table.model_fields) for name, table in _SECTIONS.items()} | {
+    "variables": spec.VARIABLE_KEYS,
+    "outputs": list(spec.Output.model_fields),
+    "steps": list(spec.Step.model_fields),
+    "calibrate": list(spec.OperatingPoint.model_fields),
 }
+# pydantic's names for a mistake, in a model and in a dataclass.
+_UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
+_NOT_A_TABLE = ("model_type", "dataclass_type")
 _HOMES = dict.fromkeys(spec.Spec.model_fields, AT_THE_TOP) | {
     key: f"under [{name}]" for name, table in _SECTIONS.items() for key in table.model_fields
 }
@@ -60,6 +64,7 @@ class TomlFile:
             raise ProblemError("nested too deeply.", FILE_NAME) from None
         except tomllib.TOMLDecodeError as error:
             raise _syntax_error(str(error), self.text) from None
+        self.table = table
         self.spec = self._validated(spec.Spec, {"name": default_name, **table})
         shared = {key: table[key] for key in spec.Recipe.model_fields if key in table}
         self.recipes: dict[str, spec.Recipe] = {
@@ -76,7 +81,7 @@ class TomlFile:
             return model.model_validate(table)
         except ValidationError as failure:
             # A misspelt key also shows as a missing one, and is the better clue.
-            first = min(failure.errors(), key=lambda e: e["type"] != "extra_forbidden")
+            first = min(failure.errors(), key=lambda e: e["type"] not in _UNKNOWN_KEY)
         key = [*prefix, *(part for part in first["loc"] if part != "[key]")]
         raise self.error(key, _explained(first, model))
 
@@ -103,16 +108,18 @@ def _explained(error: Mapping[str, Any], model: type[spec.Table]) -> str:
         return "missing. Add it."
     if kind == "string_pattern_mismatch":
         return f"{error['input']!r} cannot be a name. Use a letter, then letters, digits, _."
-    if kind not in ("extra_forbidden", "model_type"):
+    if kind not in _UNKNOWN_KEY + _NOT_A_TABLE:
         return str(error["msg"]).removeprefix("Value error, ") + "."
-    is_unknown, word = kind == "extra_forbidden", path[-1]
+    is_unknown = kind in _UNKNOWN_KEY
+    word = path[-1]
     if word in _HOMES and (is_unknown or (len(path) > 1 and word != "calibrate")):
         return f"not a key of this table. It belongs {_HOMES[word]}."
+    keys = list(model.model_fields)
     if len(path) > 1 or not is_unknown:
-        model = spec.OperatingPoint if "calibrate" in path else _TABLES[path[0]]
+        keys = _KEYS["calibrate" if "calibrate" in path else path[0]]
     if is_unknown:
-        return f"not a key of this table. {suggestion(word, list(model.model_fields))}"
-    return f"give a table, with keys from: {', '.join(model.model_fields)}."
+        return f"not a key of this table. {suggestion(word, keys)}"
+    return f"give a table, with keys from: {', '.join(keys)}."
 
 
 def _syntax_error(said: str, text: str) -> ProblemError:

@@ -1,5 +1,6 @@
 """Reads and cancels evaluations."""
 
+import functools
 import time
 from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
@@ -8,21 +9,20 @@ from typing import Any, NamedTuple
 import orjson
 import sqlalchemy as sa
 
+from foamwright.model import Evaluation, State
 from foamwright_service.store.database import Database
 from foamwright_service.store.tables import batches, evaluations, solves, unfinished, versions
 
-Record = dict[str, Any]
-"""An evaluation as the API gives it."""
-
 _OWN = (
-    *("id", "problem", "design", "fidelity", "state", "feasible", "reason", "objective"),
-    *("cached", "tag", "batch", "fingerprint", "created_at", "finished_at"),
+    *("id", "problem", "design", "fidelity", "state", "reason", "objective", "cached", "tag"),
+    *("batch", "fingerprint", "revision", "created_at", "finished_at"),
 )
 _RECORDS = sa.select(
     *evaluations.c[_OWN],
     *solves.c["attempts", "error", "details", "archive_bytes"],
-    evaluations.c.number,
+    *evaluations.c["score", "number"],
 ).join_from(evaluations, solves)
+_NO_COST = {"iterations": 0, "cpu_s": 0.0, "mesh_cpu_s": 0.0, "wall_s": 0.0}
 _NAMED = evaluations.c.id.in_(sa.bindparam("ids", expanding=True))
 _IN_BATCH = evaluations.c.batch == sa.bindparam("named")
 _BY_IDS = _RECORDS.where(_NAMED)
@@ -55,15 +55,15 @@ class Evaluations:
         self._database = database
         self._variables: dict[str, list[str]] = {}
 
-    def get(self, ids: Sequence[str]) -> list[Record]:
+    def get(self, ids: Sequence[str]) -> list[Evaluation]:
         """In the order of `ids`. Raises KeyError for one that is not there."""
         with self._database.reading() as connection:
-            found = {row[0]: _record(row) for row in connection.execute(_BY_IDS, {"ids": ids})}
+            found = {row[0]: _evaluation(row) for row in connection.execute(_BY_IDS, {"ids": ids})}
         return [found[each] for each in ids]
 
-    def variables(self, records: Sequence[Record]) -> dict[str, list[str]]:
+    def variables(self, records: Sequence[Evaluation]) -> dict[str, list[str]]:
         """The names that the values of these designs had, by the problem's fingerprint."""
-        fingerprints = {record["fingerprint"] for record in records}
+        fingerprints = {record.fingerprint for record in records}
         if unknown := fingerprints - self._variables.keys():
             query = versions.select().where(versions.c.fingerprint.in_(unknown))
             with self._database.reading() as connection:
@@ -76,13 +76,13 @@ class Evaluations:
 
     def page(
         self, filters: Mapping[str, Any], limit: int, cursor: int | None = None
-    ) -> tuple[list[Record], int | None]:
+    ) -> tuple[list[Evaluation], int | None]:
         """The newest evaluations before `cursor`, and the cursor of the next page if any."""
         query = _newest_first(filters, _END if cursor is None else cursor).limit(limit + 1)
         with self._database.walking() as connection:
             rows = connection.execute(query).all()
         following = rows[limit - 1].number if len(rows) > limit else None
-        return [_record(row) for row in rows[:limit]], following
+        return [_evaluation(row) for row in rows[:limit]], following
 
     def cancel(self, ids: Sequence[str]) -> Cancellation:
         with self._database.writing() as connection:
@@ -114,8 +114,8 @@ def _newest_first(filters: Mapping[str, Any], before: int) -> sa.Select[Any]:
     )
 
 
-def in_batch(connection: sa.Connection, key: str) -> list[Record]:
-    return [_record(row) for row in connection.execute(_BY_BATCH, {"named": key})]
+def in_batch(connection: sa.Connection, key: str) -> list[Evaluation]:
+    return [_evaluation(row) for row in connection.execute(_BY_BATCH, {"named": key})]
 
 
 def _cancel(
@@ -140,26 +140,25 @@ def _cancel(
     return Cancellation(ids, stopped)
 
 
-def _record(row: Sequence[Any]) -> Record:
+def _evaluation(row: Sequence[Any]) -> Evaluation:
     record = dict(zip(_OWN, row, strict=False))
-    attempts, error, details, archive_bytes, _ = row[len(_OWN) :]
-    state, finished_at = record["state"], record["finished_at"]
-    record |= {
-        "design": orjson.loads(record["design"]),
-        "created_at": datetime.fromtimestamp(record["created_at"], UTC),
-        "finished_at": finished_at and datetime.fromtimestamp(finished_at, UTC),
-        "evidence": None,
-        "outputs": {},
-        "iterations": None,
-        "cpu_s": None,
-        "mesh_cpu_s": None,
-        "wall_s": None,
-        "attempts": attempts,
-        "error": None if state in ("done", "cancelled") else error,
-    }
-    if state == "done":
-        record |= {"iterations": 0, "cpu_s": 0.0, "mesh_cpu_s": 0.0, "wall_s": 0.0}
+    attempts, error, details, archive_bytes, score, _ = row[len(_OWN) :]
+    record["design"] = orjson.loads(record["design"])
+    record["created_at"] = _iso_time(record["created_at"])
+    record["finished_at"] = _iso_time(record["finished_at"])
+    record["attempts"] = attempts
+    if record["state"] == State.DONE:
+        record |= _NO_COST
         record |= orjson.loads(details)
-    if state != "done" or archive_bytes is None:
-        record["artefacts"] = []
-    return record
+        if score:
+            record |= orjson.loads(score)
+        if archive_bytes is None:
+            record["artefacts"] = []
+    elif record["state"] != State.CANCELLED:
+        record["error"] = error
+    return Evaluation.from_json(record)
+
+
+@functools.lru_cache(16)  # The evaluations of a batch share their times.
+def _iso_time(seconds: float | None) -> str | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC).isoformat()

@@ -44,11 +44,11 @@ class History:
             return list(connection.execute(sa.select(*parts)).one())
 
     def best_so_far(
-        self, problem: str, fidelity: str, sense: str = "minimise", fingerprint: str | None = None
+        self, problem: str, fidelity: str, sense: str = "minimise", revision: str | None = None
     ) -> list[Improvement]:
         """Each evaluation that beat all that finished before it, oldest first.
 
-        With a `fingerprint`, only those of that version of the problem count.
+        With a `revision`, only those of that revision of the problem count.
         """
         sign, columns = -1.0 if sense == "maximise" else 1.0, evaluations.c
         query = (
@@ -56,7 +56,7 @@ class History:
             .where(columns.problem == problem, columns.fidelity == fidelity)
             .where(columns.objective.is_not(None), columns.finished_at >= sa.bindparam("since"))
             .where(columns.objective * sign < sa.bindparam("best"))
-            .where(columns.fingerprint == fingerprint if fingerprint else sa.true())
+            .where(columns.revision == revision if revision else sa.true())
             .order_by(columns.finished_at, columns.number)
             .limit(_STRIDE)
         )

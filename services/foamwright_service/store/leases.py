@@ -1,13 +1,14 @@
 """Hands solves to workers, one at a time, and takes back what they answer or abandon."""
 
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import orjson
 import sqlalchemy as sa
 
+from foamwright.model import Reason, Result, State
 from foamwright_service.store.archives import Archives
 from foamwright_service.store.database import Database
 from foamwright_service.store.tables import UNFINISHED, evaluations, solves, unfinished, workers
@@ -109,14 +110,16 @@ class Leases:
     def answer(
         self,
         lease: Lease,
-        reason: str,
-        objective: float | None,
-        details: Mapping[str, Any],
+        result: Result,
+        solution: object = None,
         archive: Path | None = None,
     ) -> Settled:
-        verdict = {"state": "done", "reason": reason, "objective": objective}
-        values = {**verdict, "attempt": None, "details": orjson.dumps(details).decode()}
-        if reason == "timed_out":  # it depends on the machine
+        """`solution` is kept as JSON, for a later `Submission.rescore`."""
+        verdict = {"state": State.DONE, "reason": result.reason, "objective": result.objective}
+        values = {**verdict, "attempt": None, "details": orjson.dumps(result).decode()}
+        if solution is not None:
+            values["solution"] = orjson.dumps(solution).decode()
+        if result.reason == Reason.TIMED_OUT:  # it depends on the machine
             values["key"] = None
         with self._database.writing() as connection:
             solve = connection.execute(_CHANGE, _named(lease) | values).first()
@@ -127,7 +130,7 @@ class Leases:
                 connection.execute(solves.update().where(*older).values(key=None))
             if archive:
                 self._archives.keep(connection, lease.solve, archive)
-            verdict |= {"feasible": reason == "converged", "finished_at": time.time()}
+            verdict |= {"feasible": result.feasible, "finished_at": time.time()}
             return connection.scalars(_MIRROR, {"of": lease.solve, **verdict}).all()
 
     def fault(self, lease: Lease, error: str, max_attempts: int) -> Settled:

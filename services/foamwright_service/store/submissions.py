@@ -2,32 +2,39 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import orjson
 import sqlalchemy as sa
 
+from foamwright.model import Evaluation, Reason, Result, State
 from foamwright_service.store.database import Database
 from foamwright_service.store.errors import BatchConflict, BatchTooLarge, QueueFull
-from foamwright_service.store.evaluations import Record, in_batch
+from foamwright_service.store.evaluations import in_batch
 from foamwright_service.store.tables import batches, evaluations, solves, versions
 
 
 class Design(NamedTuple):
     sent: Sequence[Any]
     canonical: Sequence[float]
-    key: str
+    key: str  # equal for designs that must get the same outputs
     refusal: str | None = None  # why it is out of region, which needs no worker
 
 
 @dataclass(frozen=True)
 class Submission:
+    """`rescore` is asked about each design that has been solved only under another revision.
+
+    It gets the design and the stored solution, and gives the new result if that still holds.
+    """
+
     batch: str
     digest: str
     problem: str
     fingerprint: str
+    revision: str
     code_version: str
     variables: Sequence[str]
     designs: Sequence[Design]
@@ -35,6 +42,7 @@ class Submission:
     timeout_s: float | None = None
     tag: str | None = None
     fresh: bool = False
+    rescore: Callable[[Design, Any], Result | None] | None = None
 
 
 def _turn(pick: Any, state: str) -> sa.ScalarSelect[Any]:
@@ -49,12 +57,18 @@ _LAST = sa.select(
     sa.func.coalesce(_turn(sa.func.max, "running"), _turn(sa.func.min, "queued"), 0),
     sa.exists().where(versions.c.fingerprint == sa.bindparam("fingerprint")),
 )
-# Of two solves with one key, the finished one comes last, and so is the one that is used.
+# Of several solves with one key, the latest finished one comes last, and so is the one used.
 _EQUAL = (
-    sa.select(*solves.c["key", "id", "state", "reason", "objective"])
+    sa.select(*solves.c["key", "id", "state", "reason", "objective", "revision"])
+    .add_columns(
+        sa.case((solves.c.revision != sa.bindparam("revision"), solves.c.solution)).label(
+            "solution"
+        )
+    )
     .where(solves.c.key.in_(sa.bindparam("keys", expanding=True)))
-    .order_by(solves.c.state == "done")
+    .order_by(solves.c.state == "done", solves.c.id)
 )
+_SCORE_FIELDS = ("reason", "evidence", "objective", "objectives", "margins", "outputs")
 _QUEUED = sa.select(sa.func.count()).where(solves.c.state == "queued")
 _BRING_FORWARD = (
     solves.update()
@@ -74,7 +88,7 @@ class Submissions:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, request: Submission, pool: str = "", max_queue: int = 2**62) -> list[Record]:
+    def add(self, request: Submission, pool: str = "", max_queue: int = 2**62) -> list[Evaluation]:
         """All of it is stored, or none. A repeated request stores nothing new."""
         with self._database.writing() as connection:
             earlier = connection.execute(_BATCH, {"batch": request.batch}).first()
@@ -85,7 +99,7 @@ class Submissions:
                 raise BatchConflict(f"The key {request.batch} {fate}. Send a new Idempotency-Key.")
             return in_batch(connection, request.batch)
 
-    def repeated(self, batch: str, digest: str) -> list[Record]:
+    def repeated(self, batch: str, digest: str) -> list[Evaluation]:
         """The evaluations of this very request, if it has been stored."""
         with self._database.reading() as connection:
             is_stored = connection.scalar(_BATCH, {"batch": batch}) == digest
@@ -98,18 +112,21 @@ def _insert(connection: sa.Connection, request: Submission, pool: str, max_queue
     if not seen:
         names = orjson.dumps(request.variables).decode()
         connection.execute(versions.insert(), version | {"variables": names})
-    known = {} if request.fresh else _equal_solves(connection, request.designs)
+    known = {} if request.fresh else _equal_solves(connection, request)
     now = time.time()
     prefix = f"{int(now):08x}{os.urandom(6).hex()}"
-    common = {name: getattr(request, name) for name in ("problem", "fingerprint", "fidelity")}
+    common = {
+        name: getattr(request, name) for name in ("problem", "fingerprint", "revision", "fidelity")
+    }
     new_solves: list[dict[str, Any]] = []
     new_evaluations, shared = [], []
     for index, design in enumerate(request.designs):
-        solve = None if request.fresh else known.get(design.key)
+        key = _key(request, design)
+        solve = None if request.fresh else known.get(key)
         cached = solve is not None
         if solve is None:
             turn += not design.refusal
-            solve = known[design.key] = common | _new_solve(request, design)
+            solve = known[key] = common | _new_solve(request, design)
             solve |= {"id": last_solve + len(new_solves) + 1, "pool": pool, "turn": turn}
             new_solves.append(solve)
         elif solve["state"] == "queued" and solve["id"] <= last_solve:
@@ -130,8 +147,9 @@ def _insert(connection: sa.Connection, request: Submission, pool: str, max_queue
                 "finished_at": now if done else None,
                 "state": solve["state"],
                 "reason": solve["reason"],
-                "feasible": solve["reason"] == "converged" if done else None,
+                "feasible": solve["reason"] == Reason.CONVERGED if done else None,
                 "objective": solve["objective"],
+                "score": solve.get("score"),
             }
         )
     if added := sum(solve["state"] == "queued" for solve in new_solves):
@@ -158,22 +176,43 @@ def _check_room(connection: sa.Connection, added: int, max_queue: int) -> None:
         )
 
 
-def _equal_solves(connection: sa.Connection, designs: Sequence[Design]) -> dict[str, Any]:
-    rows = connection.execute(_EQUAL, {"keys": [design.key for design in designs]})
-    return {row["key"]: row for row in rows.mappings()}
+def _key(request: Submission, design: Design) -> str:
+    """A refusal holds only for its own revision, since the constraints are part of that."""
+    return f"{design.key} {request.revision}" if design.refusal else design.key
+
+
+def _equal_solves(connection: sa.Connection, request: Submission) -> dict[str, Any]:
+    """By key, a solve of this revision, or else one whose solution can be scored again."""
+    designs = {_key(request, design): design for design in request.designs}
+    rows = connection.execute(_EQUAL, {"keys": list(designs), "revision": request.revision})
+    found: dict[str, Any] = {}
+    of_other_revisions = []
+    for row in rows.mappings():
+        if row["revision"] == request.revision:
+            found[row["key"]] = row
+        elif row["solution"]:
+            of_other_revisions.append(row)
+    for row in reversed(of_other_revisions):
+        if row["key"] in found or not request.rescore:
+            continue
+        result = request.rescore(designs[row["key"]], orjson.loads(row["solution"]))
+        if result is not None:
+            score = {name: getattr(result, name) for name in _SCORE_FIELDS}
+            found[row["key"]] = {**row, **score, "score": orjson.dumps(score).decode()}
+    return found
 
 
 def _new_solve(request: Submission, design: Design) -> dict[str, Any]:
     refusal = design.refusal
     return {
-        "key": design.key,
+        "key": _key(request, design),
         "code_version": request.code_version,
         "timeout_s": request.timeout_s,
         "design": orjson.dumps(design.canonical).decode(),
         "fresh": request.fresh,
         "attempts": 0,
-        "state": "done" if refusal else "queued",
-        "reason": "out_of_region" if refusal else None,
+        "state": State.DONE if refusal else State.QUEUED,
+        "reason": Reason.OUT_OF_REGION if refusal else None,
         "objective": None,
         "details": orjson.dumps({"evidence": refusal}).decode() if refusal else None,
     }

@@ -8,9 +8,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-REVISION = "0001"
-STATES = ("queued", "running", "done", "failed", "cancelled")
-UNFINISHED = STATES[:2]
+from foamwright.model import State
+
+REVISION = "0002"
+STATES = tuple(State)
+UNFINISHED = tuple(state for state in State if not state.is_final)
 
 metadata = sa.MetaData()
 _Number = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
@@ -52,9 +54,11 @@ solves = sa.Table(
     sa.Column("error", sa.Text),
     sa.Column("reason", sa.Text),
     sa.Column("objective", sa.Double),
-    sa.Column("details", sa.Text),  # JSON: the rest of the answer
+    sa.Column("details", sa.Text),  # JSON: the result
     sa.Column("archive", sa.Text),
     sa.Column("archive_bytes", sa.BigInteger),  # null if there is none, or no longer
+    sa.Column("revision", sa.Text, nullable=False, server_default=""),
+    sa.Column("solution", sa.Text),  # JSON: what another revision's objectives can be put to
     sa.Index("solves_in_turn", "state", "pool", "turn", "id"),
 )
 
@@ -78,6 +82,8 @@ evaluations = sa.Table(
     sa.Column("reason", sa.Text),
     sa.Column("feasible", sa.Boolean),
     sa.Column("objective", sa.Double),
+    sa.Column("revision", sa.Text, nullable=False, server_default=""),
+    sa.Column("score", sa.Text),  # JSON: its own verdict, if its solve is of another revision
     sa.Index("evaluations_by_id", "id", unique=True),
     sa.Index("evaluations_by_solve", "solve"),
     *(
@@ -113,7 +119,7 @@ for _name in ("tag", "reason", "feasible", "finished_at"):
 _sparse(
     "evaluations_with_objective",
     evaluations.c.objective,
-    *("problem", "fidelity", "finished_at", "number", "objective", "fingerprint"),
+    *("problem", "fidelity", "finished_at", "number", "objective", "revision"),
 )
 
 

@@ -7,34 +7,26 @@ from typing import IO, Any
 
 import numpy as np
 
+from foamwright.model import Floats, Reason, Result
 from foamwright_service import artefacts
-from foamwright_service.errors import Fault, Infeasible, ProblemError, Reason
+from foamwright_service.errors import Fault, Infeasible, ProblemError
 from foamwright_service.foam import installation, verdict
 from foamwright_service.foam.runner import Run
 from foamwright_service.foam.watch import Answer
 from foamwright_service.foam.workspace import Workspace
-from foamwright_service.problems import objective
+from foamwright_service.problems import scoring
 from foamwright_service.problems.fidelity import Fidelity, Values
 from foamwright_service.problems.problem import Problem
-from foamwright_service.problems.variables import Floats
+from foamwright_service.problems.scoring import Solution
+from foamwright_service.worker.protocol import storable
 
 
-@dataclass
-class Outcome:
-    reason: Reason
-    evidence: str
-    objective: float | None = None
-    outputs: dict[str, Any] = field(default_factory=dict)
-    iterations: int = 0
-    cpu_s: float = 0.0
-    mesh_cpu_s: float = 0.0  # the part of cpu_s before the solver started
-    wall_s: float = 0.0
-    artefacts: list[str] = field(default_factory=list)
+@dataclass(kw_only=True)
+class Outcome(Result):
+    """A result, with what is stored beside it."""
+
+    solution: Solution | None = None
     archive: IO[bytes] | None = None
-
-    @property
-    def feasible(self) -> bool:
-        return self.reason == "converged"
 
 
 def run_attempt(
@@ -50,16 +42,27 @@ def run_attempt(
     """
     try:
         designs = problem.canonical([list(design)])
-        if refusal := problem.refusals(designs)[0]:
-            return Outcome("out_of_region", refusal)
+        refusal = problem.refusals(designs)[0]
+        if refusal:
+            return Outcome(reason=Reason.OUT_OF_REGION, evidence=refusal, cpu_s=0.0)
         found = installation.require(problem)
         limits = problem.fidelities[fidelity].recipe.limits
         limits = limits.model_copy(update={"cpu_s": timeout_s or limits.cpu_s})
         with Workspace(limits, cancel or threading.Event()) as workspace:
             attempt = _Attempt(problem, problem.fidelities[fidelity], workspace, found)
-            return attempt.outcome(problem.variables.named(designs[0]))
+            return attempt.outcome(problem.variables.numbered(designs[0]))
     except (ProblemError, OSError) as error:
         raise Fault(str(error)) from error
+
+
+def _failure(against: Infeasible) -> Reason:
+    """A hook may name any reason, but those that need outputs are not its to give."""
+    allowed = [reason for reason in Reason if not reason.is_solved]
+    if against.reason not in allowed:
+        raise Fault(
+            f"A hook raised Infeasible({against.reason!r}, …). Give one of: {', '.join(allowed)}."
+        )
+    return Reason(against.reason)
 
 
 @dataclass
@@ -73,13 +76,16 @@ class _Attempt:
 
     def outcome(self, design: Values) -> Outcome:
         try:
-            outcome = self._answered(design)
+            solution = self._solution(design)
         except Infeasible as against:
             self.workspace.check_disk()
-            outcome = Outcome(against.reason, against.evidence)
+            evidence = storable(against.evidence)
+            solution = Solution(_failure(against), evidence, [], [], self._watched())
         except (Fault, ProblemError):
             self.workspace.check_disk()
             raise
+        outcome = Outcome.from_json(scoring.result_of(self.fidelity, design, solution).to_json())
+        outcome.solution = solution
         outcome.iterations = sum(run.watch.iterations for run in self.runs if run.watch)
         outcome.cpu_s, outcome.wall_s = self.workspace.cpu_s, self.workspace.wall_s
         outcome.mesh_cpu_s = self.mesh_cpu_s
@@ -89,42 +95,48 @@ class _Attempt:
             outcome.archive = artefacts.pack(files, self.workspace.folder / "case")
         return outcome
 
-    def _answered(self, design: Values) -> Outcome:
-        points = self.problem.spec.objective.calibrate
-        answers = []
-        for number, point in enumerate(points, 1):
+    def _solution(self, design: Values) -> Solution:
+        points = self.fidelity.points
+        solved = []
+        for number, (name, point) in enumerate(points.items(), 1):
             try:
-                answers.append(self._persist(design, point.settings, f"case/point{number}"))
+                solved.append(self._with_retries(design, point.settings, f"case/point{number}"))
             except Infeasible as against:
-                evidence = f"At operating point {number}: {against.evidence}"
+                evidence = f"At operating point {name}: {against.evidence}"
                 raise Infeasible(against.reason, evidence) from None
-        answers = answers or [self._persist(design, {}, "case")]
-        known = [answer.known for answer in answers]
-        value = objective.value(self.fidelity, points, known)
-        if not np.isfinite(value):
-            raise Infeasible("diverged", f"The objective was {value}.")
-        outputs = {
-            name: np.array([each[name] for each in known] if points else known[0][name], float)
-            for name, output in self.fidelity.recipe.outputs.items()
-            if not output.hidden
-        }
-        evidence = f"All {len(points)} operating points converged." if points else ""
-        listed = {name: array.tolist() for name, array in outputs.items()}
-        return Outcome("converged", evidence or answers[0].evidence, value, listed)
+        if points:
+            evidence = f"All {len(points)} operating points converged."
+        else:
+            solved.append(self._with_retries(design, {}, "case"))
+            evidence = storable(solved[0][1].evidence)
+        names = self.fidelity.recipe.outputs
+        outputs = [
+            {name: np.array(answer.known[name], float).tolist() for name in names}
+            for _, answer in solved
+        ]
+        used_settings = [settings for settings, _ in solved]
+        return Solution(Reason.CONVERGED, evidence, used_settings, outputs, self._watched())
 
-    def _persist(self, design: Values, settings: Values, folder: str) -> Answer:
-        """Solves the case, and afresh with each of the `retries` while it does not converge."""
-        tries: list[Values] = [{}, *self.fidelity.recipe.retries]
-        *bolder, last = tries
-        for changes in bolder:
+    def _watched(self) -> list[str]:
+        is_steady = not self.fidelity.recipe.convergence.transient
+        has_solver = any(run.watch for run in self.runs)
+        return list(self.fidelity.watched) if is_steady and has_solver else []
+
+    def _with_retries(self, design: Values, settings: Values, folder: str) -> tuple[Values, Answer]:
+        """Solves the case, and afresh with each of the `retries` while it does not converge.
+
+        Gives the settings that succeeded, and their answer.
+        """
+        tries = [settings, *(settings | changes for changes in self.fidelity.recipe.retries)]
+        for tried in tries[:-1]:
             try:
-                return self._solve(self.fidelity.values(design, settings | changes), folder)
+                return tried, self._solve(self.fidelity.values(design, tried), folder)
             except Infeasible as against:
-                if against.reason not in ("diverged", "not_converged"):
+                if against.reason not in (Reason.DIVERGED, Reason.NOT_CONVERGED):
                     raise
             if self.runs:
                 self.runs[-1].discard()
-        return self._solve(self.fidelity.values(design, settings | last), folder)
+        return tries[-1], self._solve(self.fidelity.values(design, tries[-1]), folder)
 
     def _solve(self, values: Values, folder: str) -> Answer:
         recipe = self.fidelity.recipe
@@ -143,7 +155,7 @@ class _Attempt:
     def _checked(self, answer: Answer) -> Answer:
         outputs = self.fidelity.recipe.outputs
         if evidence := verdict.unsound({k: answer.known[k] for k in outputs}, outputs, True):
-            raise Infeasible("diverged", f"In the end, {evidence}.")
+            raise Infeasible(Reason.DIVERGED, f"In the end, {evidence}.")
         return answer
 
     def _files(self) -> dict[str, bytes]:

@@ -13,7 +13,7 @@ from foamwright_service.errors import Cancelled, Fault, ProblemError, Unavailabl
 from foamwright_service.problems import snapshot
 from foamwright_service.problems.problem import Problem
 from foamwright_service.worker.attempt import run_attempt
-from foamwright_service.worker.protocol import CHUNK_BYTES, Details, Job, Report, line
+from foamwright_service.worker.protocol import CHUNK_BYTES, Job, Report, line
 
 _log = logging.getLogger(__name__)
 _load = functools.lru_cache(32)(Problem)
@@ -34,9 +34,8 @@ def perform(
         archive = outcome.archive
         report = Report(
             kind="answered",
-            reason=outcome.reason,
-            objective=outcome.objective,
-            details=Details(**{name: getattr(outcome, name) for name in Details.model_fields}),
+            result=outcome,
+            solution=outcome.solution,
             archive_bytes=archive.seek(0, os.SEEK_END) if archive else 0,
         )
     except Cancelled:

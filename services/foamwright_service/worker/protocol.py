@@ -4,7 +4,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
-from foamwright_service.errors import Reason
+from foamwright.model import Result
+from foamwright_service.problems.identity import SOLVING_REVISION
+from foamwright_service.problems.scoring import Solution
+
+# Raise this with any change to the messages below, or to the routes that carry them.
+PROTOCOL_VERSION = 2
+# A worker must match its gateway in both: it has to be understood, and to give the same answers.
+CODE_VERSION = f"protocol-{PROTOCOL_VERSION}.revision-{SOLVING_REVISION}"
 
 CHUNK_BYTES = 1 << 20
 MAX_REPORT_BYTES = 64_000_000
@@ -12,14 +19,18 @@ RENEWALS_PER_LEASE = 5
 TASK = "foamwright.attempt"
 
 
-def _storable(text: Any) -> Any:
+def storable(text: Any) -> Any:
     """A message may quote a solver's output, which may hold anything."""
     if not isinstance(text, str):
         return text
     return text[:20_000].encode(errors="replace").decode().replace("\0", "\ufffd")
 
 
-Text = Annotated[str, BeforeValidator(_storable)]
+def _as_result(given: Any) -> Any:
+    return Result.from_json(given) if isinstance(given, dict) else given
+
+
+Text = Annotated[str, BeforeValidator(storable)]
 Word = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]{1,128}$")]
 
 
@@ -53,16 +64,6 @@ class Job(Message):
     lease_s: float
 
 
-class Details(Message):
-    evidence: Text
-    outputs: dict[str, Any]
-    iterations: int
-    cpu_s: float
-    mesh_cpu_s: float
-    wall_s: float
-    artefacts: list[str]
-
-
 class Report(Message):
     """How an attempt ended. It travels as one line, which `archive_bytes` of archive follow.
 
@@ -74,9 +75,8 @@ class Report(Message):
 
     kind: Literal["answered", "fault", "declined", "released"]
     error: Text = ""
-    reason: Reason | None = None
-    objective: float | None = None
-    details: Details | None = None
+    result: Annotated[Result, BeforeValidator(_as_result)] | None = None
+    solution: Solution | None = None
     archive_bytes: int = Field(default=0, ge=0)
 
 

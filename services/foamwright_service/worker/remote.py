@@ -13,12 +13,11 @@ from celery import bootsteps, signals
 from kombu.transport import virtual
 
 from foamwright_service.errors import Fault
-from foamwright_service.problems.problem import code_version
 from foamwright_service.worker import protocol
 from foamwright_service.worker.broker import celery_app
 from foamwright_service.worker.jobs import perform
 from foamwright_service.worker.link import Link, Unreachable
-from foamwright_service.worker.protocol import RENEWALS_PER_LEASE, Hello, Job
+from foamwright_service.worker.protocol import CODE_VERSION, RENEWALS_PER_LEASE, Hello, Job
 from foamwright_service.worker.settings import WorkerSettings
 
 _log = logging.getLogger(__name__)
@@ -47,7 +46,7 @@ def run(settings: WorkerSettings) -> int:
     worker = app.Worker(
         hostname=f"foamwright@{identity}",
         concurrency=settings.workers,
-        queues=[protocol.shared_queue(code_version()), protocol.own_queue(identity)],
+        queues=[protocol.shared_queue(CODE_VERSION), protocol.own_queue(identity)],
         without_gossip=True,
         without_mingle=True,
         without_heartbeat=True,
@@ -64,7 +63,7 @@ class _Presence:
 
     def __init__(self, link: Link, name: str, settings: WorkerSettings) -> None:
         self._link, self._alive_file = link, settings.alive_file
-        self._hello = Hello(name=name, code_version=code_version(), slots=settings.workers)
+        self._hello = Hello(name=name, code_version=CODE_VERSION, slots=settings.workers)
         self._interval_s, self._trouble = 1.0, ""
 
     def introduce(self) -> None:
@@ -122,7 +121,7 @@ class _Presence:
 
 def _attempt(link: Link, solve: int) -> None:
     try:
-        if not (job := link.claim(int(solve), code_version())):
+        if not (job := link.claim(int(solve), CODE_VERSION)):
             return
         fields = {"solve": solve, "attempt": job.attempts, "problem": job.problem}
         _log.info("attempt started", extra=fields)

@@ -61,8 +61,13 @@ def command(
             shutil.copyfileobj(outcome.archive, packed)
             packed.flush()
             file.writelines(artefacts.read(Path(packed.name), artefacts.CASE))
-    if not outcome.feasible:
+    if outcome.reason and not outcome.reason.is_solved:
         typer.echo(advice.FOR_VERDICT[outcome.reason], err=True)
         raise typer.Exit(1)
-    for name, value in {"objective": outcome.objective, **outcome.outputs}.items():
+    shown: dict[str, object] = {"objective": outcome.objectives[0]}
+    if len(outcome.objectives) > 1:
+        shown = {"objectives": outcome.objectives}
+    shown |= outcome.outputs
+    shown |= {f"margin of {limit}": margin for limit, margin in outcome.margins.items()}
+    for name, value in shown.items():
         typer.echo(f"  {name} = {reprlib.repr(value)}")

@@ -9,13 +9,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
+from foamwright.model import Evaluation, State
 from foamwright_service import artefacts
 from foamwright_service.gateway import bodies, schemas
 from foamwright_service.gateway.openapi import described
 from foamwright_service.gateway.refusals import Refusal
 from foamwright_service.gateway.routes import pictures, service_of
 from foamwright_service.gateway.schemas import Label
-from foamwright_service.store.evaluations import FILTERS, Record
+from foamwright_service.store.evaluations import FILTERS
 
 router = APIRouter(tags=["evaluations"])
 
@@ -55,13 +56,13 @@ async def search(request: Request, query: Annotated[schemas.Listing, Query()]) -
     return bodies.reply(found | {"next_cursor": str(following) if following else None})
 
 
-@router.get("/v1/evaluations/{id}", **described(schemas.Evaluation))
+@router.get("/v1/evaluations/{id}", **described(schemas.AwaitedEvaluation))
 async def read(request: Request, id: Label, query: Annotated[schemas.Wait, Query()]) -> Response:
     found = await _awaited(request, await service_of(request).get([id]), query.wait_s)
-    return bodies.reply(found.pop("evaluations")[0] | found)
+    return bodies.reply(found.pop("evaluations")[0].to_json() | found)
 
 
-@router.delete("/v1/evaluations/{id}", **described(schemas.Evaluation))
+@router.delete("/v1/evaluations/{id}", **described(Evaluation))
 async def cancel(request: Request, id: Label) -> Response:
     """Cancels it unless it has finished. The solver stops if nobody else waits for it."""
     await service_of(request).cancel([id])
@@ -79,19 +80,19 @@ async def artefact(request: Request, id: Label, name: Label) -> Response:
     """One of the evaluation's `artefacts`, or one of its pictures as `NAME.png`."""
     service = service_of(request)
     [record] = await service.get([id])
-    if name.endswith(".png") and name not in record["artefacts"]:
+    if name.endswith(".png") and name not in record.artefacts:
         return await pictures.drawn(service, record, name.removesuffix(".png"))
     packed = await asyncio.to_thread(service.store.archives.find, id)
-    if packed and name in record["artefacts"]:
+    if packed and name in record.artefacts:
         chunks = artefacts.read(packed, name)
         first = await asyncio.to_thread(next, chunks, b"")  # once it is open, a trim cannot harm
         headers = {"Content-Disposition": f'attachment; filename="{id}-{name}"'}
         content = itertools.chain([first], chunks)
         return StreamingResponse(content, headers=headers, media_type=artefacts.media_type(name))
     if packed:
-        why = f"It has: {', '.join(record['artefacts'])}."
-    elif record["state"] != "done":
-        why = f"It is {record['state']}."
+        why = f"It has: {', '.join(record.artefacts)}."
+    elif record.state != State.DONE:
+        why = f"It is {record.state}."
     else:
         why = "It ran no case, or its files were dropped to save space; `fresh` solves it again."
     detail = f"Evaluation {id} has no artefact {reprlib.repr(name)}. {why}"
@@ -106,7 +107,7 @@ def _as_written(header: str) -> str:
 
 
 async def _awaited(
-    request: Request, records: list[Record], wait_s: float, for_all: bool = True
+    request: Request, records: list[Evaluation], wait_s: float, for_all: bool = True
 ) -> dict[str, Any]:
     service = service_of(request)
     records = await service.wait(records, wait_s, for_all, request.is_disconnected)

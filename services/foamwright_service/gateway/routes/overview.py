@@ -66,7 +66,7 @@ async def best(request: Request, name: Name, query: Annotated[AtFidelity, Query(
     """Each evaluation that beat all before it, among those of the problem's present version."""
     service = service_of(request)
     problem = await service.consult(service.intake.problem, name)
-    asked = name, query.fidelity, problem.describe()["sense"], problem.fingerprint
+    asked = name, query.fidelity, problem.description.sense, problem.revision
     found = await asyncio.to_thread(service.store.history.best_so_far, *asked)
     stride = math.ceil(len(found) / _MOST_IMPROVEMENTS) or 1
     kept = [each._asdict() for each in [*found[:-1:stride], *found[-1:]]]

@@ -6,8 +6,10 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
+from foamwright.errors import DesignError
+from foamwright.model import Evaluation
 from foamwright_service.casekit import Missing
-from foamwright_service.errors import DesignError, ProblemError
+from foamwright_service.errors import ProblemError
 from foamwright_service.gateway import bodies, schemas
 from foamwright_service.gateway.openapi import described
 from foamwright_service.gateway.refusals import Refusal
@@ -16,7 +18,6 @@ from foamwright_service.gateway.schemas import Label
 from foamwright_service.gateway.service import Service
 from foamwright_service.pictures.request import PictureRequest
 from foamwright_service.problems import snapshot
-from foamwright_service.store.evaluations import Record
 
 router = APIRouter(tags=["evaluations"])
 
@@ -36,38 +37,38 @@ async def pictures(request: Request, id: Label) -> Response:
         return bodies.reply({"pictures": {}})
 
 
-async def drawn(service: Service, record: Record, name: str) -> Response:
+async def drawn(service: Service, record: Evaluation, name: str) -> Response:
     try:
         return Response(await _ask(service, record, name), media_type="image/png")
     except Missing as why:
-        detail = f"Evaluation {record['id']} has no picture {reprlib.repr(name)}. {why}"
+        detail = f"Evaluation {record.id} has no picture {reprlib.repr(name)}. {why}"
         raise Refusal(404, "unknown_artefact", detail) from None
 
 
-async def _ask(service: Service, record: Record, name: str | None) -> Any:
+async def _ask(service: Service, record: Evaluation, name: str | None) -> Any:
     """The version that was evaluated may be gone, or too old for the drawing functions."""
     *first, last = await service.consult(_requests, service, record, name)
     for request in first:
         with contextlib.suppress(ProblemError):
-            return await service.studio.ask(request)
-    return await service.studio.ask(last)
+            return await service.drawing.ask(request)
+    return await service.drawing.ask(last)
 
 
-def _requests(service: Service, record: Record, name: str | None) -> list[PictureRequest]:
+def _requests(service: Service, record: Evaluation, name: str | None) -> list[PictureRequest]:
     """With the version that was evaluated, then with the present one if the design fits that."""
     catalogue, file = service.intake.catalogue, None
-    versions = [snapshot.find(record["fingerprint"])]
+    versions = [snapshot.find(record.fingerprint)]
     with contextlib.suppress(KeyError, DesignError):
-        file, present = catalogue.pictures(record["problem"]), catalogue.get(record["problem"])
-        present.canonical([record["design"]])
-        names = service.store.evaluations.variables([record])[record["fingerprint"]]
-        if names == list(present.spec.variables) and record["fidelity"] in present.fidelities:
+        file, present = catalogue.pictures(record.problem), catalogue.get(record.problem)
+        present.canonical([record.design])
+        names = service.store.evaluations.variables([record])[record.fingerprint]
+        if names == list(present.spec.variables) and record.fidelity in present.fidelities:
             versions.append(present.snapshot)
     if not any(versions):
-        raise Missing(f"This server no longer has that version of {record['problem']}.")
-    rest = service.store.archives.find(record["id"]), file, file.stat().st_mtime_ns if file else 0
+        raise Missing(f"This server no longer has that version of {record.problem}.")
+    rest = service.store.archives.find(record.id), file, file.stat().st_mtime_ns if file else 0
     return [
-        PictureRequest(record, version, *rest, name)
+        PictureRequest(record.to_json(), version, *rest, name)
         for version in dict.fromkeys(versions)
         if version
     ]

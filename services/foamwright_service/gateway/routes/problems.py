@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Request, Response
 
+from foamwright.model import ProblemDescription
 from foamwright_service.gateway import bodies, schemas
 from foamwright_service.gateway.openapi import described
 from foamwright_service.gateway.routes import service_of
@@ -18,11 +19,11 @@ async def problems(request: Request) -> Response:
     return bodies.reply(await service.consult(service.intake.descriptions))
 
 
-@router.get("/v1/problems/{name}", **described(schemas.Problem))
+@router.get("/v1/problems/{name}", **described(ProblemDescription))
 async def problem(request: Request, name: Name) -> Response:
     service = service_of(request)
     found = await service.consult(service.intake.problem, name)
-    return bodies.reply(found.describe())
+    return bodies.reply(found.description.to_json())
 
 
 @router.post(

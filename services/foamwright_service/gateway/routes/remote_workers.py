@@ -10,9 +10,15 @@ from foamwright_service.gateway import bodies, reports
 from foamwright_service.gateway.refusals import Refusal
 from foamwright_service.gateway.routes import service_of
 from foamwright_service.problems import snapshot
-from foamwright_service.problems.problem import code_version
 from foamwright_service.store.leases import Claimant, Lease
-from foamwright_service.worker.protocol import MAX_REPORT_BYTES, Claim, Hello, Report, Word
+from foamwright_service.worker.protocol import (
+    CODE_VERSION,
+    MAX_REPORT_BYTES,
+    Claim,
+    Hello,
+    Report,
+    Word,
+)
 
 router = APIRouter(prefix="/worker", include_in_schema=False)
 Solve = Annotated[int, Path(ge=0, lt=2**63)]
@@ -88,8 +94,8 @@ async def report(request: Request, solve: Solve, attempt: Word) -> Response:
 
 
 def _check_version(theirs: str) -> None:
-    if theirs != code_version():
-        detail = f"The worker's code is {theirs}, and the gateway's is {code_version()}."
+    if theirs != CODE_VERSION:
+        detail = f"The worker's code is {theirs}, and the gateway's is {CODE_VERSION}."
         raise Refusal(409, "other_version", f"{detail} Install the same Foamwright on both.")
 
 

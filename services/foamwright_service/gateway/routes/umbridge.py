@@ -1,4 +1,4 @@
-"""UM-Bridge 1.0: a model for each problem, from `[design]` to `[[objective, feasible]]`."""
+"""UM-Bridge 1.0: a model for each problem, from `[design]` to `[[*objectives, feasible]]`."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -6,11 +6,12 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from pydantic import ConfigDict, Field
 
+from foamwright.errors import RequestError
+from foamwright.model import State
 from foamwright_service.gateway import bodies, refusals, schemas
 from foamwright_service.gateway.routes import service_of
 from foamwright_service.gateway.service import Service
 from foamwright_service.problems.problem import Problem
-from foamwright_service.store.tables import UNFINISHED
 
 router = APIRouter(prefix="/umbridge", include_in_schema=False)
 _DERIVATIVES = ("Gradient", "ApplyJacobian", "ApplyHessian")
@@ -70,7 +71,7 @@ async def _answer(request: Request, operation: str) -> dict[str, Any]:
         case "InputSizes":
             return {"inputSizes": [len(problem.spec.variables)]}
         case "OutputSizes":
-            return {"outputSizes": [2]}
+            return {"outputSizes": [len(problem.description.objectives) + 1]}
         case "Evaluate":
             return {"output": [await _evaluate(service, problem, call, request.is_disconnected)]}
     raise _Failure(
@@ -84,15 +85,18 @@ async def _evaluate(
     if len(call.input) != 1:
         raise _Failure("InvalidInput", f"input holds {len(call.input)} vectors. Give [design].")
     config = call.config or _Config()
+    try:
+        penalised = problem.description.penalised(config.penalty, _PENALTY)
+    except RequestError as error:
+        raise _Failure("InvalidInput", str(error)) from None
     options = config.model_dump(exclude={"penalty"})
     asked = schemas.EvaluationRequest(problem=problem.name, designs=call.input, **options)
     [record] = await service.wait(await service.submit(asked), float("inf"), is_gone=is_gone)
-    if record["state"] in UNFINISHED:  # the caller has no id with which to come back for it
-        await service.cancel([record["id"]])
+    if not record.finished:  # the caller has no id with which to come back for it
+        await service.cancel([record.id])
         raise _Failure("InvalidOutput", "The server is stopping.", 500)
-    if record["state"] != "done":
-        raise _Failure("InvalidOutput", record["error"] or "The evaluation was cancelled.", 500)
-    if record["feasible"]:
-        return [record["objective"], 1.0]
-    worst = -_PENALTY if problem.spec.objective.maximise else _PENALTY
-    return [worst if config.penalty is None else config.penalty, 0.0]
+    if record.state != State.DONE:
+        raise _Failure("InvalidOutput", record.error or "The evaluation was cancelled.", 500)
+    if record.feasible:
+        return [*record.objectives, 1.0]
+    return [*penalised, 0.0]

@@ -5,12 +5,12 @@ be minimised. A row that is not all finite, as for an infeasible design, is on n
 """
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from foamwright_optimisers.space import Floats, Ints
+from foamwright.model.variables import Floats
 
 
-def front(values: ArrayLike) -> Ints:
+def front(values: ArrayLike) -> NDArray[np.intp]:
     """The indices of the rows that no other dominates, by rising first objective. Of equal rows,
     only the first is given."""
     rows = np.asarray(values, float)

@@ -1,74 +1,29 @@
-"""A problem's variables, and designs in the forms that callers have them."""
+"""Designs in the forms that callers have them: lists, arrays, dicts and tables."""
 
-import functools
 import math
 import numbers
 import re
 import reprlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from foamwright.errors import DesignError, RequestError
-from foamwright.files.export import VARIABLE_PREFIX
+from foamwright.model import Variable, Variables
+from foamwright.model.variables import listed
 
-Floats = NDArray[np.float64]
 Design = Sequence[float | str] | Mapping[str, Any] | NDArray[Any]
 Designs = Iterable[Design] | NDArray[Any]
 Row = list[float | str]
 
-
-@dataclass(frozen=True)
-class Variable:
-    """A categorical variable takes one of its `options`, or that option's number, from 0."""
-
-    name: str
-    kind: Literal["continuous", "integer", "categorical"]
-    lower: float
-    upper: float
-    options: tuple[str, ...] = ()
-    unit: str = ""
-    description: str = ""
-
-    @classmethod
-    def from_json(cls, record: Mapping[str, Any]) -> Self:
-        known = {name: record[name] for name in cls.__dataclass_fields__ if name in record}
-        return cls(**{**known, "options": tuple(record.get("options") or ())})
-
-    @functools.cached_property
-    def _spelt_numbers(self) -> tuple[float | None, ...]:
-        """For each option, the number that its name spells, if it spells one."""
-        return tuple(map(_spelt_number, self.options))
-
-    def option_number(self, text: str) -> int | None:
-        folded = text.strip().casefold()
-        return next((n for n, each in enumerate(self.options) if each.casefold() == folded), None)
-
-    def refusal(self, value: Any, index: int) -> DesignError:
-        remedy = f"a number from {self.lower:.12g} to {self.upper:.12g}"
-        if self.options:
-            remedy += f", or one of {', '.join(self.options)}"
-        is_empty = value is None or (isinstance(value, str) and not value)
-        shown = "empty" if is_empty else reprlib.repr(value)
-        return DesignError(f"{self.name} is {shown}. Give {remedy}.", index, self.name)
+# In a table, this tells a variable apart from another column of the same name.
+VARIABLE_PREFIX = "design."
 
 
-def _spelt_number(option: str) -> float | None:
-    try:
-        return number if math.isfinite(number := float(option)) else None
-    except ValueError:
-        return None
-
-
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(names) if len(names) <= 12 else f"{', '.join(names[:3])} … {names[-1]}"
-
-
-def to_rows(designs: Designs, variables: Sequence[Variable]) -> list[Row]:
+def to_rows(designs: Designs, variables: Variables) -> list[Row]:
     """The designs as lists for JSON. Raises DesignError at the first that is not a design.
 
     Checking here, and not only on the server, lets a call of many requests queue all or nothing.
@@ -96,20 +51,11 @@ def to_rows(designs: Designs, variables: Sequence[Variable]) -> list[Row]:
     return rows
 
 
-def to_array(rows: Sequence[Row], variables: Sequence[Variable]) -> Floats:
-    """Checked rows as the solver sees them, (n, d): discrete values are rounded, halves up."""
-    table = np.empty((len(rows), len(variables)))
-    for column, variable in enumerate(variables):
-        values = [row[column] for row in rows]
-        table[:, column] = [variable.option_number(v) if isinstance(v, str) else v for v in values]
-        if variable.kind != "continuous":
-            table[:, column] = np.floor(table[:, column] + 0.5)
-    return table
-
-
-def _frame_rows(frame: Any, variables: Sequence[Variable]) -> Any:
-    names, columns = {each.name for each in variables}, Counter(frame.columns)
-    if twice := [name for name, count in columns.items() if count > 1 and name in names]:
+def _frame_rows(frame: Any, variables: Variables) -> Any:
+    names = set(variables.names)
+    columns = Counter(frame.columns)
+    twice = [name for name, count in columns.items() if count > 1 and name in names]
+    if twice:
         raise RequestError(f"The table has more than one column for {listed(twice)}. Keep one.")
     if any(isinstance(column, tuple) and names.intersection(column) for column in columns):
         raise RequestError("The table's columns have several levels. Keep only that of the names.")
@@ -117,11 +63,10 @@ def _frame_rows(frame: Any, variables: Sequence[Variable]) -> Any:
     return frame.to_dict("records") if has_names else frame.to_numpy(object).tolist()
 
 
-def _is_plainly_right(table: NDArray[Any], variables: Sequence[Variable]) -> bool:
+def _is_plainly_right(table: NDArray[Any], variables: Variables) -> bool:
     if table.dtype.kind not in "fiu" or table.itemsize > 8 or table.shape[1:] != (len(variables),):
         return False
-    lower, upper = np.array([(each.lower, each.upper) for each in variables]).T
-    return bool(np.all((table >= lower) & (table <= upper)))
+    return bool(np.all((table >= variables.lower) & (table <= variables.upper)))
 
 
 def _fields(record: Any) -> tuple[str, ...]:
@@ -131,7 +76,7 @@ def _fields(record: Any) -> tuple[str, ...]:
     return getattr(record, "_fields", ())
 
 
-def _row(design: Any, index: int, variables: Sequence[Variable]) -> Row:
+def _row(design: Any, index: int, variables: Variables) -> Row:
     if getattr(design, "ndim", 1) > 1:
         raise DesignError(
             f"It is a table of the shape {design.shape}. Give one design, as {len(variables)} "
@@ -156,10 +101,8 @@ def _row(design: Any, index: int, variables: Sequence[Variable]) -> Row:
             "designs are expected, put a single one in a list of its own.",
             index,
         )
-    if len(values := list(design)) != len(variables):
-        names = listed([each.name for each in variables])
-        count = "1 value" if len(values) == 1 else f"{len(values)} values"
-        raise DesignError(f"It has {count}. Give {len(variables)}: {names}.", index)
+    values = list(design)
+    variables.require_length(values, index)
     return [
         value if type(value) is float and v.lower <= value <= v.upper else _value(value, v, index)
         for value, v in zip(values, variables, strict=True)
@@ -168,9 +111,10 @@ def _row(design: Any, index: int, variables: Sequence[Variable]) -> Row:
 
 def _refuse_if_ambiguous(value: Any, variable: Variable, index: int) -> None:
     """pandas reads an option named "2" from a file as 2, which is another option's number."""
-    spelt: tuple[Any, ...] = variable._spelt_numbers
+    spelt: tuple[Any, ...] = variable.spelt_numbers
     is_spelt = spelt and isinstance(value, numbers.Real) and value in spelt
-    if is_spelt and (number := spelt.index(value)) != value:
+    if is_spelt and spelt.index(value) != value:
+        number = spelt.index(value)
         raise DesignError(
             f"{variable.name} is {value}, which could be an option's name or its number. Give "
             f"the name as text, {variable.options[number]!r}, or give numbers in an array.",
@@ -182,14 +126,11 @@ def _refuse_if_ambiguous(value: Any, variable: Variable, index: int) -> None:
 def _value(value: Any, variable: Variable, index: int) -> float | str:
     if isinstance(value, np.generic | np.ndarray) and not value.ndim:
         value = value.item()
-    if isinstance(value, str) and variable.option_number(value) is not None:
-        return value
-    is_number = not isinstance(value, bool) and isinstance(value, numbers.Real)
-    number: Any = value if is_number else math.nan
+    number = variable.number(value)
     if not variable.lower <= number <= variable.upper:
         # In single precision, a bound can round to just outside itself.
         for bound in (variable.lower, variable.upper):
             if abs(bound) < 1e38 and number == float(np.float32(bound)):
                 return bound
         raise variable.refusal(value, index)
-    return number if isinstance(number, int) else float(number)
+    return value if isinstance(value, str | int) else number
