@@ -1,23 +1,36 @@
-"""Takes one case through its steps."""
+"""Takes one case through its steps.
 
-import math
+However the case is run, it passes one point at which it stands ready and the solver has not begun:
+`Run._at_ready`. A script that calls the solver is paused there.
+"""
+
+import dataclasses
 import shlex
 import shutil
-import time
+import tempfile
+import weakref
+from collections.abc import Callable
 from pathlib import Path
 
-from foamwright_service.errors import Infeasible
-from foamwright_service.foam import log, transpose, verdict
+from foamwright_service.errors import Fault
+from foamwright_service.foam import calls, log, solving, verdict
+from foamwright_service.foam.calls import Call
 from foamwright_service.foam.installation import SYSTEM_PATH, Installation
+from foamwright_service.foam.script import Script
+from foamwright_service.foam.solving import LOG_BYTES
+from foamwright_service.foam.standins import StandIns, programs_on
 from foamwright_service.foam.watch import Answer, Watch
 from foamwright_service.foam.workspace import Workspace
+from foamwright_service.problems import scripts
 from foamwright_service.problems.fidelity import Fidelity, Values
+from foamwright_service.problems.programs import is_mesher
 from foamwright_service.problems.spec import Step
 
-# A real-time signal, which neither a shell nor MPI handles, so it finds just the solver.
-_STOP_SIGNAL = 50
-_STOP_SWITCH = f"\nOptimisationSwitches {{ stopAtWriteNowSignal {_STOP_SIGNAL}; }}\n"
-_LOG_BYTES = 2_000_000
+# Is given each solver's call and the path for its log, and says whether the steps go on.
+OnSolver = Callable[[Call, Path], bool]
+
+# How many solver runs a fidelity's script made when it last ran. It saves finding that out again.
+_solver_runs: weakref.WeakKeyDictionary[Fidelity, int] = weakref.WeakKeyDictionary()
 
 
 class Run:
@@ -27,117 +40,227 @@ class Run:
         self,
         fidelity: Fidelity,
         values: Values,
-        case: Path,
+        root: Path,
         workspace: Workspace,
         installation: Installation | None,
     ) -> None:
-        self._fidelity, self._values, self.case = fidelity, values, case
-        self._workspace, self._installation = workspace, installation
+        self._fidelity = fidelity
+        self._values = values
+        self._workspace = workspace
+        self._installation = installation
+        self.root = root  # holds all the files
+        self.case = root  # where the steps start, and then where the solver runs
         base = installation.environment if installation else {"PATH": SYSTEM_PATH}
-        self._environment = {**base, **fidelity.recipe.environment}
+        self.environment = {**base, **fidelity.recipe.environment}
+        self._programs = programs_on(self.environment["PATH"]) if installation else frozenset()
         self._logs: list[Path] = []
         self._discarded_log = ""
+        self._solver_name = ""
         self.watch: Watch | None = None
         self.solver_began_cpu_s: float | None = None
 
     def solve(self) -> Answer:
-        """Raises Infeasible for a verdict against the design, and Fault for our own failure."""
-        self.case.mkdir(parents=True)
+        """Raises Infeasible for a verdict against the design, and Fault for our own failure.
+
+        The answer is that of a script's last solver run. Only the script's end shows which that
+        is, so after a wrong guess the case is run afresh.
+        """
+        while True:
+            guess = _solver_runs.get(self._fidelity, 1)
+            runs = self._solve_watching(guess)
+            if runs == guess:
+                return self._answer()
+            _solver_runs[self._fidelity] = runs
+            self.discard()
+            self._discarded_log = ""
+
+    def prepare(self) -> Call:
+        """Runs the steps up to the solver, and gives the call that would start it."""
+        chosen = self._chosen_run() or _solver_runs.get(self._fidelity) or 1
+        seen: list[Call] = []
+
+        def on_solver(solver: Call, output: Path) -> bool:
+            seen.append(solver)
+            if len(seen) < chosen:
+                self.run_tool(solver, output)
+            return len(seen) < chosen
+
+        self.follow(on_solver)
+        if len(seen) < chosen:
+            raise self._too_few_runs(len(seen))
+        self.case = seen[-1].case
+        return seen[-1]
+
+    def solve_prepared(self, solver: Call) -> Answer:
+        """Runs only the solver, on a case that stands as `prepare` leaves one."""
+        self._run_solver(solver, solver.case / f"log.{solver.name}")
+        return self._answer()
+
+    def follow(self, on_solver: OnSolver, looks_inside: bool = True) -> None:
+        """Writes the case and runs its steps, but leaves the solver to `on_solver`."""
+        self.root.mkdir(parents=True, exist_ok=True)
         with self._workspace.limiting_python():
-            self._fidelity.write_case(self.case, self._values)
-        steps = [(s, self._command(s)) for s in self._fidelity.recipe.steps]
-        self._write_aids([command for _, command in steps])
-        solver = ""
-        for step, command in steps:
-            program = Path(shlex.split(step.run)[0]).name
-            if step.role == "solve":
-                solver = program
-                self._run_solver(step, program, command)
-            else:
-                self._run_tool(step, program, command)
-        if self.watch:
-            return self.watch.answer or self.watch.conclude(solver)
-        with self._workspace.limiting_python():
-            known = self._fidelity.outputs(self._values | {"case": self.case}, {})
-        return Answer(known, "Its steps finished.")
+            self._fidelity.write_case(self.root, self._values)
+        start = self.case = self.root
+        steps = [(step, self._call(step, start)) for step in self._fidelity.recipe.steps]
+        self._write_allrun(start, [call for _, call in steps])
+        for step, call in steps:
+            if not self._take(step, call, on_solver, looks_inside):
+                return
+
+    def run_tool(
+        self, call: Call, output: Path | None = None, stdin: Path | None = None, meshes: bool = False
+    ) -> None:
+        """Runs any of OpenFOAM's programs but the watched solver, and raises if it fails."""
+        output = self._keep_log(output or self._new_log(call))
+        command, environment = call.launch(self._installation)
+        status = self._workspace.run(command, output, environment, None, call.case, stdin)
+        text = log.excerpt(output, LOG_BYTES)
+        if meshes or is_mesher(call.name):
+            failure = verdict.mesher_failure(call.name, status, text)
+            if failure:
+                raise failure
+        elif status:
+            progress = log.SolverLog()
+            progress.feed(text if call.solves() else "")
+            raise verdict.solver_failure(call.name, status, text, len(progress.iterations))
 
     def discard(self) -> None:
         """Makes room for another try. Only the log is kept."""
         self._discarded_log = self.log_text()
-        shutil.rmtree(self.case)
+        self._logs.clear()
+        shutil.rmtree(self.root)
 
     def log_text(self) -> str:
         return self._discarded_log or "".join(
-            f"==> {path.name} <==\n{log.excerpt(path, _LOG_BYTES)}\n"
+            f"==> {path.name} <==\n{log.excerpt(path, LOG_BYTES)}\n"
             for path in self._logs
             if path.exists()
         )
 
-    def _run_tool(self, step: Step, program: str, command: list[str]) -> None:
-        path = self._new_log(program)
-        status = self._workspace.run(command, path, self._environment)
-        if step.role == "mesh":
-            if failure := verdict.mesher_failure(program, status, log.excerpt(path, _LOG_BYTES)):
-                raise failure
-        elif status:
-            raise verdict.step_failure(program, status, log.excerpt(path, _LOG_BYTES))
-
-    def _run_solver(self, step: Step, program: str, command: list[str]) -> None:
+    def _at_ready(self, solver: Call) -> None:
+        """The mesh and the fields are in `solver.case`, and the solver has not begun."""
+        self.case = solver.case
+        (self.case / "case.foam").touch()
         with self._workspace.limiting_python():
             self._fidelity.hooks.call("inspect", self.case, self._values)
-        if self._installation and self._installation.miscompiled:
-            transpose.avoid(self.case)
-            if transpose.has_moving_mesh(self.case):
-                self._workspace.run(["checkMesh"], self._new_log("checkMesh"), self._environment)
-                transpose.require_xy_plane(log.excerpt(self._logs[-1], _LOG_BYTES))
+
+    def _run_solver(self, solver: Call, output: Path) -> None:
+        self._at_ready(solver)
         self.solver_began_cpu_s = self._workspace.cpu_s
-        path = self._new_log(program)
-        watch = self.watch = Watch(self._fidelity, self._values, path)
-        control = self.case / "system/controlDict"
-        if self._fidelity.stops_early and control.is_file():
-            with control.open("a") as file:
-                file.write(_STOP_SWITCH)
-        began, give_up = time.monotonic(), math.inf
+        self._solver_name = solver.name
+        self.watch = Watch(self._fidelity, self._values, self._keep_log(output))
+        stops_early = self._fidelity.stops_early
+        solving.run_watched(
+            solver, output, self.watch, stops_early, self._workspace, self._installation
+        )
 
-        def keep_running() -> bool:
-            """Once there is an answer, the solver is asked to write its fields and stop."""
-            nonlocal give_up
-            watch.poll()
-            if watch.answer and give_up == math.inf:
-                asked, now = self._workspace.signal_catchers(_STOP_SIGNAL), time.monotonic()
-                give_up = now + (5 + now - began if asked else 0.1)
-            return time.monotonic() < give_up
+    def _solve_watching(self, guess: int) -> int:
+        """Gives the number of the solver run that should have been watched.
 
-        try:
-            status = self._workspace.run(command, path, self._environment, keep_running)
-        except Infeasible as stopped:
-            if stopped.reason == "timed_out":
-                watch.poll()  # a verdict that was earned in time comes first
-            if not watch.answer:
-                raise
-            return
-        watch.poll()
-        if status and not watch.answer:
-            watch.iterations = len(watch.log.iterations)
-            text = log.excerpt(path, _LOG_BYTES)
-            raise verdict.solver_failure(program, status, text, watch.iterations)
+        It is 0 for a script that is itself the solver, such as one that calls it by its path.
+        """
+        chosen = self._chosen_run()
+        watched = chosen or max(guess, 1)
+        runs = 0
 
-    def _new_log(self, program: str) -> Path:
-        path = self.case / f"log.{program}"
-        self._logs.append(path if path not in self._logs else Path(f"{path}.{len(self._logs)}"))
-        return self._logs[-1]
+        def on_solver(solver: Call, output: Path) -> bool:
+            nonlocal runs
+            runs += 1
+            if runs < watched:
+                self.run_tool(solver, output)
+            elif runs == watched:
+                self._run_solver(solver, output)
+            return runs < watched or (runs == watched and not chosen)
 
-    def _command(self, step: Step) -> list[str]:
+        self.watch = None
+        self.follow(on_solver, looks_inside=guess > 0)
+        if guess == 0 or not any(step.role == "solve" for step in self._fidelity.recipe.steps):
+            return guess
+        is_own_solver = runs == 0 and "\nTime = " in self.log_text()
+        if runs < (chosen or 1) and not is_own_solver:
+            raise self._too_few_runs(runs)
+        return guess if chosen and runs else runs
+
+    def _answer(self) -> Answer:
+        if self.watch:
+            return self.watch.answer or self.watch.conclude(self._solver_name)
+        with self._workspace.limiting_python():
+            known = self._fidelity.outputs(self._values | {"case": self.case}, {})
+        return Answer(known, "Its steps finished.")
+
+    def _take(self, step: Step, call: Call, on_solver: OnSolver, looks_inside: bool) -> bool:
+        """Runs one step, and says whether to go on to the next."""
+        if call.name not in self._programs:
+            code = self._prepare_scripts(call)
+            stand_ins = self._stand_ins(call.case)
+            may_call_solver = looks_inside and code and self._programs
+            if call.ranks == 1 and (step.role != "solve" or may_call_solver):
+                script = Script(step, call, self._keep_log(self._new_log(call)), stand_ins, code)
+                return self._follow_script(step, script, on_solver)
+            environment = {**call.environment, "PATH": stand_ins.helpers_path}
+            call = dataclasses.replace(call, environment=environment)
+        if step.role == "solve":
+            return on_solver(call.in_its_case(), self._new_log(call))
+        self.run_tool(call, meshes=step.role == "mesh")
+        return True
+
+    def _follow_script(self, step: Step, script: Script, on_solver: OnSolver) -> bool:
+        def serve(call: Call, output: Path, stdin: Path) -> bool:
+            if step.role == "solve" and call.solves():
+                return on_solver(call.in_its_case(), output)
+            self.run_tool(call, output, stdin, meshes=step.role == "mesh" and not call.solves())
+            return True
+
+        return script.run(self._workspace, serve)
+
+    def _prepare_scripts(self, call: Call) -> list[str]:
+        """Makes the scripts that a step reaches fit to run, and gives their code."""
+        files = {str(path): path for path in self.root.rglob("*") if path.is_file()}
+        reached = scripts.reached(files, [" ".join([call.program, *call.arguments])])
+        for name in reached:
+            scripts.make_runnable(files[name])
+        program = shutil.which(call.program, path=self.environment["PATH"])
+        others = [Path(word) for word in [program or "", *call.arguments] if word.startswith("/")]
+        return [*reached.values(), *map(scripts.code, filter(scripts.is_script, others))]
+
+    def _stand_ins(self, case: Path) -> StandIns:
+        folder = Path(tempfile.mkdtemp(prefix="stand-ins-", dir=self._workspace.folder))
+        named = calls.application(case) or ""
+        programs = self._programs | {named} if self._programs and named.isalnum() else self._programs
+        has_own_path = "PATH" in self._fidelity.recipe.environment
+        return StandIns(folder, self.environment["PATH"], programs, has_own_path)
+
+    def _chosen_run(self) -> int | None:
+        steps = self._fidelity.recipe.steps
+        return next((step.solver_run for step in steps if step.role == "solve"), None)
+
+    def _too_few_runs(self, runs: int) -> Fault:
+        if runs:
+            return Fault(f"solver_run is {self._chosen_run()}, but the script made only {runs}.")
+        last_words = " ".join(self.log_text().splitlines()[-3:]).strip()
+        return Fault(
+            "The steps ended without running a solver. A script must call it by its name alone, "
+            f"as in `runApplication simpleFoam`. The last words were: {last_words[-300:]}"
+        )
+
+    def _call(self, step: Step, folder: Path) -> Call:
         words = self._fidelity.command(step, self._values)
-        if step.cores == 1:
-            return words
-        prefix = self._installation.rank_prefix if self._installation else ()
-        return ["mpirun", "-np", str(step.cores), *prefix, *words, *{"-parallel"} - set(words)]
+        call = calls.from_words(words, folder, self.environment, self._programs)
+        return dataclasses.replace(call, ranks=max(call.ranks, step.cores))
 
-    def _write_aids(self, commands: list[list[str]]) -> None:
-        """For whoever unpacks the case: a script that runs it again, and ParaView's handle."""
-        (self.case / "case.foam").touch()
-        if any(command[0].endswith("Allrun") for command in commands):
+    def _new_log(self, call: Call) -> Path:
+        path = call.case / f"log.{call.name}"
+        return Path(f"{path}.{len(self._logs)}") if path in self._logs else path
+
+    def _keep_log(self, path: Path) -> Path:
+        self._logs.append(path)
+        return path
+
+    def _write_allrun(self, case: Path, steps: list[Call]) -> None:
+        """For whoever unpacks the case: a script that solves it again. The case's own is kept."""
+        is_scripted = any(call.name not in self._programs for call in steps)
+        if is_scripted and (case / "Allrun").exists():
             return
         lines = [
             "#!/bin/sh",
@@ -146,7 +269,8 @@ class Run:
             'cd "$(dirname "$0")"',
             *(["foamListTimes -rm"] if self._installation else []),
             "rm -rf postProcessing processor[0-9]*",
-            *map(shlex.join, commands),
+            *(shlex.join(call.launch(self._installation)[0]) for call in steps),
         ]
-        (self.case / "Allrun").write_text("\n".join(lines) + "\n")
-        (self.case / "Allrun").chmod(0o755)
+        (case / "Allrun").unlink(missing_ok=True)
+        (case / "Allrun").write_text("\n".join(lines) + "\n")
+        (case / "Allrun").chmod(0o755)

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import functools
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -25,6 +26,7 @@ _PAUSE_S = 0.1
 _CORES = os.cpu_count() or 1
 _DISK_RESERVE = 32_000_000
 _INTERRUPT = signal.SIGURG
+_PLAIN_PATH = re.compile(r"[\w./+@-]+")
 
 
 class Workspace:
@@ -36,13 +38,15 @@ class Workspace:
     """
 
     def __init__(self, limits: Limits, cancel: threading.Event) -> None:
-        self._limits, self._cancel = limits, cancel
+        self._limits = limits
+        self._cancel = cancel
         self._exit = contextlib.ExitStack()
-        self._started, self._own_cpu_start = time.monotonic(), time.thread_time()
+        self._started = time.monotonic()
+        self._own_cpu_start = time.thread_time()
         self._next_check = self._started + _CHECK_EVERY_S
         self._next_disk_check = self._started + 4 * _CHECK_EVERY_S
         self._children_cpu_s = 0.0
-        self._child: subprocess.Popen[bytes] | None = None
+        self._children: list[subprocess.Popen[bytes]] = []  # each waits for the next
         self._sessions: set[int] = set()
 
     def __enter__(self) -> Self:
@@ -62,8 +66,9 @@ class Workspace:
     @functools.cached_property
     def folder(self) -> Path:
         """Made on first use, so that a problem without a case pays nothing."""
-        _clear_abandoned(tempfile.gettempdir())
-        folder = Path(tempfile.gettempdir()).resolve() / f"{_PREFIX}{os.urandom(8).hex()}"
+        parent = _temporary_folder()
+        _clear_abandoned(parent)
+        folder = parent / f"{_PREFIX}{os.urandom(8).hex()}"
         script = 'read -r _ || exec "$@"'
         sentinel = subprocess.Popen(
             ["/bin/sh", "-c", script, "guard", sys.executable, "-IS", guard.__file__, folder],
@@ -86,31 +91,20 @@ class Workspace:
         log: Path,
         environment: Mapping[str, str],
         on_poll: Callable[[], bool] | None = None,
+        folder: Path | None = None,
+        stdin: Path | None = None,
     ) -> int:
-        """Runs a program in the log's folder, and gives its exit status.
+        """Runs a program, by default in the log's folder, and gives its exit status.
 
         It is killed when `on_poll` gives False, when anything raises, and at the limits.
+        `on_poll` may itself run a program, as it does for a script that waits for one.
         """
-        fixed = {"HOME": str(self.folder), "TMPDIR": str(self.folder), "PWD": str(log.parent)}
-        fixed |= {"LC_ALL": "C", "OMP_NUM_THREADS": "1", guard.MARK: str(self.folder)}
-        with log.open("wb") as output:
-            try:
-                child = self._child = subprocess.Popen(
-                    command,
-                    cwd=log.parent,
-                    env={**environment, **fixed},
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=output,
-                    start_new_session=True,
-                )
-            except OSError as error:
-                raise Fault(
-                    f"Cannot run {command[0]}: {error.strerror}. Check the step's spelling; a "
-                    "script in the case must be executable, and is written as ./name."
-                ) from error
-        began, ended = time.monotonic(), threading.Event()
+        child = self._start(command, log, environment, folder or log.parent, stdin)
+        waiting = [each.pid for each in self._children]
+        self._children.append(child)
         self._sessions.add(child.pid)
+        began = time.monotonic()
+        ended = threading.Event()
         try:
             threading.Thread(target=_tell_end, args=(child.pid, ended), daemon=True).start()
             while not self._reap(child, os.WNOHANG) and (not on_poll or on_poll()):
@@ -119,19 +113,53 @@ class Workspace:
                 ended.wait(min(pause_s, _PAUSE_S))
                 self.check_limits()
         finally:
+            self._children.pop()
             if child.returncode is None:
-                alive = guard.processes(self.folder, self._sessions)
+                alive = guard.processes(self.folder, self._sessions, waiting)
                 self._children_cpu_s += sum(s for pid, s in alive.items() if pid != child.pid)
-                guard.kill(self.folder, self._sessions)
+                guard.kill(self.folder, self._sessions, waiting)
                 self._reap(child, 0)
             if not _has_members(child.pid):
                 self._sessions.discard(child.pid)
         return child.returncode
 
+    def _start(
+        self,
+        command: list[str],
+        log: Path,
+        environment: Mapping[str, str],
+        folder: Path,
+        stdin: Path | None,
+    ) -> "subprocess.Popen[bytes]":
+        fixed = {
+            "HOME": str(self.folder),
+            "TMPDIR": str(self.folder),
+            "PWD": str(folder),
+            "LC_ALL": "C",
+            "OMP_NUM_THREADS": "1",
+            guard.MARK: str(self.folder),
+        }
+        with log.open("wb") as output, (stdin or Path(os.devnull)).open("rb") as given:
+            try:
+                return subprocess.Popen(
+                    command,
+                    cwd=folder,
+                    env={**environment, **fixed},
+                    stdin=given,
+                    stdout=output,
+                    stderr=output,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise Fault(
+                    f"Cannot run {command[0]}: {error.strerror}. Check the step's spelling, and "
+                    "the first line of a script. A script in the case is written as ./name."
+                ) from error
+
     def signal_catchers(self, number: int) -> bool:
         """Signals the processes that handle `number`, and says whether there were any."""
-        if self._child and guard.catches(self._child.pid, number):
-            catchers = [self._child.pid]
+        if self._children and guard.catches(self._children[-1].pid, number):
+            catchers = [self._children[-1].pid]
         else:
             alive = guard.processes(self.folder, self._sessions)
             catchers = [pid for pid in alive if guard.catches(pid, number)]
@@ -143,7 +171,9 @@ class Workspace:
     def check_limits(self) -> None:
         if self._cancel.is_set():
             raise Cancelled
-        now, cpu_s, limits = time.monotonic(), self.cpu_s, self._limits
+        now = time.monotonic()
+        cpu_s = self.cpu_s
+        limits = self._limits
         # Reading /proc is dear, and needless until all cores together could reach the limit.
         if self._sessions and now >= self._next_check and self.wall_s * _CORES > limits.cpu_s:
             self._next_check = now + _CHECK_EVERY_S + self.wall_s / 50
@@ -153,7 +183,8 @@ class Workspace:
             self.check_disk()
         if cpu_s > limits.cpu_s:
             raise Infeasible("timed_out", f"It used up its {limits.cpu_s:g} s of CPU.")
-        if self.wall_s > (wall_s := limits.wall_s or 10 * limits.cpu_s + 30):
+        wall_s = limits.wall_s or 10 * limits.cpu_s + 30
+        if self.wall_s > wall_s:
             raise Infeasible("timed_out", f"It hung: there was no answer after {wall_s:g} s.")
 
     def check_disk(self) -> None:
@@ -161,7 +192,10 @@ class Workspace:
         if "folder" not in vars(self):
             return
         if shutil.disk_usage(self.folder).free < _DISK_RESERVE:
-            raise Fault(f"The disk that holds {self.folder.parent} is full. Set TMPDIR to another.")
+            raise Fault(
+                f"The disk that holds {self.folder.parent} is full. Set TMPDIR to a folder on "
+                "another, with no spaces in its path."
+            )
         used = 0
         for folder, _, files in os.walk(self.folder):
             for file in files:
@@ -179,7 +213,8 @@ class Workspace:
         if threading.current_thread() is not threading.main_thread():
             yield
             return
-        finished, thread = threading.Event(), threading.get_ident()
+        finished = threading.Event()
+        thread = threading.get_ident()
 
         def nudge() -> None:
             while not finished.wait(_CHECK_EVERY_S):
@@ -221,11 +256,24 @@ def _has_members(group: int) -> bool:
     return True
 
 
+def _temporary_folder() -> Path:
+    """OpenFOAM and its scripts cannot work under a path with a space, a quote or the like in it."""
+    for name in (tempfile.gettempdir(), "/tmp", "/var/tmp"):
+        folder = Path(name).resolve()
+        if _PLAIN_PATH.fullmatch(str(folder)) and os.access(folder, os.W_OK):
+            return folder
+    raise Fault(
+        f"OpenFOAM cannot work in {tempfile.gettempdir()}. Set TMPDIR to a folder whose path has "
+        "no spaces or punctuation."
+    )
+
+
 @functools.cache
-def _clear_abandoned(temporary: str) -> None:
-    for folder in Path(temporary).resolve().glob(f"{_PREFIX}*"):
+def _clear_abandoned(temporary: Path) -> None:
+    for folder in temporary.glob(f"{_PREFIX}*"):
         with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
-            stack.callback(os.close, lock := os.open(folder, os.O_RDONLY | os.O_NOFOLLOW))
+            lock = os.open(folder, os.O_RDONLY | os.O_NOFOLLOW)
+            stack.callback(os.close, lock)
             status = os.fstat(lock)
             # A folder is locked just after it is made, so a new and empty one is left alone.
             settled = any(folder.iterdir()) or time.time() - status.st_mtime > 60

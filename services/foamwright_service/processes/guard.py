@@ -15,18 +15,24 @@ from pathlib import Path
 MARK = "FOAMWRIGHT_SCRATCH"
 
 
-def processes(scratch: Path, sessions: Collection[int] = ()) -> dict[int, float]:
+def processes(
+    scratch: Path, sessions: Collection[int] = (), spared: Collection[int] = ()
+) -> dict[int, float]:
     """The CPU seconds of each live process of the attempt, with those of its finished children.
 
     MPI's ranks leave their parent's session, and a script may clear its environment. So a process
-    belongs if it has inherited the attempt's mark, or shares a session with one that has.
+    belongs if it has inherited the attempt's mark, or shares a session with one that has. The
+    `spared` sessions are left out.
     """
     mark = os.fsencode(f"\0{MARK}={scratch}\0")
-    ours, others, session_of = set(sessions), {0, os.getsid(0)}, {}
+    ours = set(sessions)
+    others = {0, os.getsid(0), *spared}
+    session_of = {}
     # Every attempt looks at every process, so a stranger costs one file at the most.
     for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
         with contextlib.suppress(OSError):
-            if (session := os.getsid(pid)) not in others:
+            session = os.getsid(pid)
+            if session not in others:
                 session_of[pid] = session
                 if session not in ours and mark in b"\0" + _read(f"/proc/{pid}/environ"):
                     ours.add(session)
@@ -46,10 +52,10 @@ def catches(pid: int, number: int) -> bool:
     return False
 
 
-def kill(scratch: Path, sessions: Collection[int] = ()) -> None:
+def kill(scratch: Path, sessions: Collection[int] = (), spared: Collection[int] = ()) -> None:
     """Repeats until none is left, since a process may start another in between."""
     deadline = time.monotonic() + 10
-    while (alive := processes(scratch, sessions)) and time.monotonic() < deadline:
+    while (alive := processes(scratch, sessions, spared)) and time.monotonic() < deadline:
         for pid in alive:
             with contextlib.suppress(OSError):
                 os.kill(pid, signal.SIGKILL)

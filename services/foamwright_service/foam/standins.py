@@ -1,0 +1,138 @@
+"""Small programs at the front of a script's PATH, which tell us what the script does.
+
+The stand-in for one of OpenFOAM's programs does not run it. It leaves a request and waits, while
+we run the program just as we would a step. The stand-in for a helper, such as Python, runs the
+helper and reports only a failure.
+"""
+
+import functools
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from foamwright_service.foam.calls import LAUNCHERS
+from foamwright_service.problems.programs import is_mesher
+
+_HELPERS = ("sh", "bash", "m4", "gmsh", "perl", "foamDictionary")
+_PYTHONS = ("python", "python3")
+# The foam… tools that are left out answer questions, or are scripts that call other programs.
+_PROGRAM = re.compile(
+    r"(?!foam[A-Z]|paraFoam|mpirun)[A-Za-z0-9]*[a-z][A-Z0-9][A-Za-z0-9]*[A-Za-z]|\w+Foam(?<!paraFoam)"
+    r"|foam(Run|MultiRun|PostProcess|To\w+|FormatConvert|RestoreFields)"
+)
+_ASK = """#!/bin/sh
+mail={mail}/$$
+mkfifo "$mail.reply" && printf '%s\\0' "${{0##*/}}" "$@" > "$mail.words" && : > "$mail.asks" &&
+    {{ read -r status; read -r log; }} < "$mail.reply" || exit 126
+[ -z "$log" ] || cat "$log"
+exit "$status"
+"""
+_REPORT = """#!/bin/sh
+{program} "$@" && exit
+status=$?
+output=$(readlink /proc/$$/fd/2)
+printf '%s\\0' "$status" "$output" "${{0##*/}}" "$@" > {mail}/$$.words && : > {mail}/$$.failed
+exit "$status"
+"""
+
+
+@functools.cache
+def programs_on(path: str) -> frozenset[str]:
+    """OpenFOAM's programs on this PATH, with the user's own solvers and meshers."""
+    folders = [Path(folder) for folder in path.split(":") if Path(folder).is_dir()]
+    found: set[str] = set()
+    for folder in folders:
+        names = [name for name in os.listdir(folder) if _PROGRAM.fullmatch(name)]  # noqa: PTH208
+        if "blockMesh" not in names:
+            names = [name for name in names if name.endswith("Foam") or is_mesher(name)]
+        found.update(names)
+    return frozenset(found)
+
+
+@dataclass(frozen=True)
+class Request:
+    """A script waits for this program to be run."""
+
+    words: list[str]
+    folder: Path
+    environment: dict[str, str]
+    stdin: Path
+    stdout: Path
+    _reply: Path
+
+    def answer(self, output: Path | None) -> None:
+        """Lets the script go on, and gives it the program's output."""
+        is_delivered = output is None or output == self.stdout
+        self._reply.write_text(f"0\n{'' if is_delivered else output}\n")
+        self._reply.unlink()
+
+
+@dataclass(frozen=True)
+class Failure:
+    words: list[str]
+    status: int
+    stderr: Path
+
+
+class StandIns:
+    def __init__(
+        self, folder: Path, path: str, programs: frozenset[str], has_own_path: bool
+    ) -> None:
+        """Unless the problem sets its own PATH, `python` is the one that runs Foamwright."""
+        self.programs = programs
+        self._bin = folder / "programs"
+        self._mail = folder / "mail"
+        for part in (self._bin, self._mail, folder / "helpers"):
+            part.mkdir()
+        self.helpers_path = f"{folder / 'helpers'}:{path}"
+        self.path = f"{self._bin}:{self.helpers_path}"
+        helpers = {name: shutil.which(name, path=path) for name in _HELPERS + _PYTHONS}
+        if not has_own_path:
+            helpers |= dict.fromkeys(_PYTHONS, sys.executable)
+        for name, program in helpers.items():
+            if program:
+                script = _REPORT.format(program=shlex.quote(program), mail=self._mail)
+                _write_program(folder / "helpers" / name, script)
+        if self.programs:
+            _write_program(folder / "ask", _ASK.format(mail=self._mail))
+            for name in self.programs.union(LAUNCHERS):
+                os.link(folder / "ask", self._bin / name)
+
+    def requests(self) -> Iterator[Request]:
+        for mail, words in self._collect("asks"):
+            process = Path("/proc", mail.name)
+            variables = os.fsdecode((process / "environ").read_bytes()).split("\0")
+            environment = dict(each.split("=", 1) for each in variables if "=" in each)
+            environment["PATH"] = environment.get("PATH", "").replace(f"{self._bin}:", "")
+            yield Request(
+                words,
+                (process / "cwd").readlink(),
+                environment,
+                process / "fd/0",
+                (process / "fd/1").readlink(),
+                mail.with_suffix(".reply"),
+            )
+
+    def failures(self) -> Iterator[Failure]:
+        for _, (status, stderr, *words) in self._collect("failed"):
+            yield Failure(words, int(status), Path(stderr))
+
+    def _collect(self, kind: str) -> Iterator[tuple[Path, list[str]]]:
+        """Takes the messages of one kind, the oldest first."""
+        flags = self._mail.glob(f"*.{kind}")
+        for flag in sorted(flags, key=lambda flag: flag.stat().st_mtime_ns):
+            words = flag.with_suffix(".words")
+            content = os.fsdecode(words.read_bytes())
+            words.unlink()
+            flag.unlink()
+            yield flag.with_suffix(""), content.split("\0")[:-1]
+
+
+def _write_program(path: Path, script: str) -> None:
+    path.write_text(script)
+    path.chmod(0o700)
