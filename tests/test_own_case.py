@@ -148,15 +148,6 @@ def test_check_warns_of_an_unsteady_case_that_is_not_declared(foamwright, tmp_pa
     assert "Warning" not in foamwright("check", folder)[1]
 
 
-def test_check_explains_why_the_gradient_of_u_cannot_be_written(foamwright, tmp_path):
-    folder = problems.channel(tmp_path)
-    function = "{ type grad; libs (fieldFunctionObjects); field U; result gradU; }"
-    problems.extend(folder, f'[entries."system/controlDict"]\n"+functions/g" = "{function}"')
-    status, said = foamwright("check", folder)
-    assert status == 1
-    assert "A function object of type grad cannot take U" in said
-
-
 def test_check_refuses_wrong_paths_before_it_solves(foamwright, tmp_path):
     folder = problems.channel(tmp_path)
     other = shutil.copy(folder / "problem.toml", folder / "fine.toml")

@@ -27,7 +27,6 @@ class Installation:
     version: str
     environment: Mapping[str, str]
     rank_prefix: tuple[str, ...] = ()  # what mpirun must put before a program
-    miscompiled: bool = False
 
     @property
     def folder(self) -> Path:

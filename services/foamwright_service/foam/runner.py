@@ -55,6 +55,7 @@ class Run:
         self._programs = programs_on(self.environment["PATH"]) if installation else frozenset()
         self._logs: list[Path] = []
         self._discarded_log = ""
+        self._script_log: Path | None = None
         self._solver_name = ""
         self.watch: Watch | None = None
         self.solver_began_cpu_s: float | None = None
@@ -109,7 +110,11 @@ class Run:
                 return
 
     def run_tool(
-        self, call: Call, output: Path | None = None, stdin: Path | None = None, meshes: bool = False
+        self,
+        call: Call,
+        output: Path | None = None,
+        stdin: Path | None = None,
+        meshes: bool = False,
     ) -> None:
         """Runs any of OpenFOAM's programs but the watched solver, and raises if it fails."""
         output = self._keep_log(output or self._new_log(call))
@@ -177,7 +182,7 @@ class Run:
         self.follow(on_solver, looks_inside=guess > 0)
         if guess == 0 or not any(step.role == "solve" for step in self._fidelity.recipe.steps):
             return guess
-        is_own_solver = runs == 0 and "\nTime = " in self.log_text()
+        is_own_solver = runs == 0 and "Time = " in self._script_said()
         if runs < (chosen or 1) and not is_own_solver:
             raise self._too_few_runs(runs)
         return guess if chosen and runs else runs
@@ -196,7 +201,8 @@ class Run:
             stand_ins = self._stand_ins(call.case)
             may_call_solver = looks_inside and code and self._programs
             if call.ranks == 1 and (step.role != "solve" or may_call_solver):
-                script = Script(step, call, self._keep_log(self._new_log(call)), stand_ins, code)
+                self._script_log = self._keep_log(self._new_log(call))
+                script = Script(step, call, self._script_log, stand_ins, code)
                 return self._follow_script(step, script, on_solver)
             environment = {**call.environment, "PATH": stand_ins.helpers_path}
             call = dataclasses.replace(call, environment=environment)
@@ -227,7 +233,9 @@ class Run:
     def _stand_ins(self, case: Path) -> StandIns:
         folder = Path(tempfile.mkdtemp(prefix="stand-ins-", dir=self._workspace.folder))
         named = calls.application(case) or ""
-        programs = self._programs | {named} if self._programs and named.isalnum() else self._programs
+        programs = (
+            self._programs | {named} if self._programs and named.isalnum() else self._programs
+        )
         has_own_path = "PATH" in self._fidelity.recipe.environment
         return StandIns(folder, self.environment["PATH"], programs, has_own_path)
 
@@ -235,10 +243,13 @@ class Run:
         steps = self._fidelity.recipe.steps
         return next((step.solver_run for step in steps if step.role == "solve"), None)
 
+    def _script_said(self) -> str:
+        return log.excerpt(self._script_log, LOG_BYTES) if self._script_log else ""
+
     def _too_few_runs(self, runs: int) -> Fault:
         if runs:
             return Fault(f"solver_run is {self._chosen_run()}, but the script made only {runs}.")
-        last_words = " ".join(self.log_text().splitlines()[-3:]).strip()
+        last_words = " ".join(self._script_said().splitlines()[-2:])
         return Fault(
             "The steps ended without running a solver. A script must call it by its name alone, "
             f"as in `runApplication simpleFoam`. The last words were: {last_words[-300:]}"

@@ -107,7 +107,7 @@ class Script:
 def _subject(failure: Failure) -> str:
     """An interpreter's failure is that of the script that it was given."""
     program, *arguments = failure.words
-    if program.startswith(("python", "perl", *_SHELLS)):
+    if program.startswith(("python", "perl", *_SHELLS)) and "-c" not in arguments:
         return Path(next((each for each in arguments if each[:1] != "-"), program)).name
     return program
 
@@ -115,7 +115,8 @@ def _subject(failure: Failure) -> str:
 def _log_for(call: Call, request: Request) -> Path:
     """The script's own choice if that is a new file, or else one that runApplication ignores."""
     chosen = request.stdout
-    if chosen.parent == call.target and chosen.is_file() and not chosen.stat().st_size:
+    is_its_own = chosen.parent == call.target and chosen.name.startswith(f"log.{call.name}")
+    if is_its_own and chosen.is_file() and not chosen.stat().st_size:
         return chosen
     folder = call.target if call.target.is_dir() else call.case
     earlier = list(folder.glob(f"log.{call.name}.call*"))

@@ -11,10 +11,6 @@ _FOR_FAULT = {
         "OpenFOAM does not compile #calc or coded entries for root. Run Foamwright as another "
         "user, or use #eval."
     ),
-    "non-const reference to const object.*Tensor": (
-        "A function object of type grad cannot take U, whose gradient is cached on conda-forge's "
-        "OpenFOAM. Remove it, or set `installation` in problem.toml to another build."
-    ),
     "Failed wmake": "Compiling the case's code needs g++ and make on every worker.",
     'cannot find file "[^"]*polyMesh|find file "points"': (
         "The case has no mesh. Add a step that makes one, such as blockMesh, before the solver."

@@ -41,7 +41,7 @@ class Fidelity:
             self._declare("derived", key)
         self._used.clear()  # A derived value uses its terms only if it is used itself.
         self.constraints = [self._expression(t, ["constraints"]) for t in toml.spec.constraints]
-        self._template = CaseTemplate(snapshot, recipe, toml, self._known)
+        self.template = CaseTemplate(snapshot, recipe, toml, self._known)
         self._check_steps()
 
         self.readings = {key: out for key, out in recipe.outputs.items() if out.function}
@@ -88,7 +88,7 @@ class Fidelity:
         return [np.all(self._holds(rule, self.values(row, settings))) for row in rows]
 
     def write_case(self, case: Path, values: Values) -> None:
-        self._template.write(case, self._words(values))
+        self.template.write(case, self._words(values))
         self.hooks.call("build", case, values)
 
     def command(self, step: Step, values: Values) -> list[str]:
@@ -167,13 +167,13 @@ class Fidelity:
 
     def _check_effects(self) -> None:
         """Otherwise every design would quietly get the same answer."""
-        fields, variables = self._template.fields, self._toml.spec.variables.keys()
+        fields, variables = self.template.fields, self._toml.spec.variables.keys()
         if not self.hooks.has("build"):
             # One fidelity may leave out a step that another has.
             steps = [step for recipe in self._toml.recipes.values() for step in recipe.steps]
             for file, names in fields.items():
                 varied = self._with_terms(names) & variables
-                if varied and (why := unread.why(file, self._template, steps)):
+                if varied and (why := unread.why(file, self.template, steps)):
                     raise ProblemError(f"{min(varied)} has no effect here, since {why}", file)
         if not self._toml.spec.python:
             used = self._with_terms(self._used.union(*fields.values()))

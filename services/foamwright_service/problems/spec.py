@@ -18,11 +18,8 @@ from pydantic import (
 )
 
 from foamwright.model import Objective, Variable
+from foamwright_service.problems.programs import is_mesher, is_solver
 
-MESHERS = frozenset(
-    "blockMesh snappyHexMesh checkMesh extrudeMesh surfaceFeatureExtract createPatch "
-    "refineMesh mirrorMesh subsetMesh cartesianMesh cartesian2DMesh gmsh".split()
-)
 MAX_OBJECTIVES = 20
 MAX_LIMITS = 1000
 MAX_POINTS = 10_000
@@ -117,6 +114,8 @@ class Step(Table):
     run: str
     role: Literal["mesh", "solve", "other"]
     cores: int = Field(default=1, ge=1)
+    solver_run: int | None = Field(default=None, ge=1)  # of a script, which then ends there
+    parallel: bool = False  # whether a script keeps its ranks where it could do without
 
     @model_validator(mode="before")
     @classmethod
@@ -131,9 +130,9 @@ class Step(Table):
         program, role = words[0], "other"
         if program in _RUN_FUNCTIONS:
             raise ValueError(f"{program} works only in a script. {_RUN_FUNCTIONS[program]}")
-        if program in MESHERS or program.endswith("ToFoam"):
+        if is_mesher(program):
             role = "mesh"
-        elif program.endswith("Foam") and program != "potentialFoam":
+        elif is_solver(PurePosixPath(program).name):
             role = "other" if "-postProcess" in words else "solve"
         return {"role": role, **table}
 
@@ -236,10 +235,11 @@ class Recipe(Table):
     """The part of a problem that a fidelity may override."""
 
     case: Strings = []
+    uses: Strings = []
     settings: dict[Name, Setting] = {}
     retries: list[dict[Name, Setting]] = []
     derived: dict[Name, str] = {}
-    entries: dict[CasePath, dict[str, EntryValue]] = {}
+    entries: dict[str, dict[str, EntryValue]] = {}
     steps: list[Step] = []
     environment: dict[Name, str] = {}
     outputs: dict[Name, Output] = {}

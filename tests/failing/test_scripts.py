@@ -1,0 +1,114 @@
+"""Problems whose scripts or entries once gave a wrong answer, or none."""
+
+import tempfile
+
+import pytest
+
+from foamwright_service.errors import Fault
+from tests.failing.cases import build
+from tests.support.problems import artefact, edit, solve, write
+
+HEAD = '#!/bin/sh\ncd "${0%/*}" || exit\n. "$WM_PROJECT_DIR/bin/tools/RunFunctions"\n'
+HEADER = "FoamFile { version 2.0; format ascii; class dictionary; object dict; }\n"
+AT_ONE_TENTH = pytest.approx(0.123334, rel=5e-3)
+
+
+@pytest.fixture
+def allrun(tmp_path):
+    """The channel, with these lines as its Allrun."""
+
+    def make(lines, **files):
+        folder = build("allrun-as-solver", tmp_path)
+        write(folder / "case", {"Allrun": HEAD + lines, **files})
+        return folder
+
+    return make
+
+
+def decomposition(ranks):
+    text = f"numberOfSubdomains {ranks}; method simple; coeffs {{ n ({ranks} 1 1); }}"
+    return {"system/decomposeParDict": HEADER + text}
+
+
+@pytest.mark.parametrize("name", ["allrun-as-solver", "python-step", "crlf-script"])
+def test_case_runs_as_it_is(name, tmp_path):
+    assert solve(build(name, tmp_path), [0.1]).objective == AT_ONE_TENTH
+
+
+def test_space_in_tmpdir_changes_nothing(tmp_path, monkeypatch):
+    (tmp_path / "my files").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "my files"))
+    outcome = solve(build("tmpdir-space", tmp_path), [0.11])
+    assert outcome.objective == pytest.approx(0.136081529, rel=5e-3)
+
+
+def test_mesher_that_fails_in_a_script_is_not_hidden_by_an_old_mesh(tmp_path):
+    folder = build("allmesh-fails-old-mesh", tmp_path)
+    assert solve(folder, [-0.05]).reason == "bad_mesh"
+    assert solve(folder, [0.1]).feasible
+
+
+def test_solver_in_a_script_is_stopped_early_and_the_script_goes_on(allrun, tmp_path):
+    folder = allrun("blockMesh | cat\nsimpleFoam | tee log.mine > /dev/null\ntail -3 log.mine")
+    outcome = solve(folder, [0.1])
+    assert outcome.objective == AT_ONE_TENTH
+    assert outcome.iterations < 200
+    assert b"End" in artefact(outcome, "log", tmp_path).split(b"==>")[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("runApplication setFields", "setFields exited with 1.*setFieldsDict"),
+        ("python3 -c 'import absent'", "No module named 'absent'"),
+        ("./helper", "helper exited with 3"),
+        ("runApplication ./helper", "helper exited with 3"),
+        ("cp absent.stl constant", "cannot stat 'absent.stl'"),
+        ("absentMesher", "absentMesher: not found"),
+        ("runApplication absentMesher", "absentMesher: not found"),
+        ("foamDictionary absent -entry a -set 1", "foamDictionary exited with 1"),
+        ("exit 0", "without running a solver"),
+    ],
+)
+def test_failure_inside_a_script_fails_the_attempt(allrun, line, message):
+    folder = allrun(f"blockMesh\n{line}\nrunApplication simpleFoam", helper="#!/bin/sh\nexit 3")
+    with pytest.raises(Fault, match=message):
+        solve(folder, [0.1])
+
+
+def test_failure_that_the_script_expects_is_left_to_it(allrun):
+    lines = "if ./helper; then exit 1; fi\ncp absent . || true\nblockMesh\nsimpleFoam"
+    assert solve(allrun(lines, helper="#!/bin/sh\nexit 3"), [0.1]).objective == AT_ONE_TENTH
+
+
+def test_last_of_several_solvers_gives_the_answer(allrun):
+    folder = allrun(
+        "runApplication blockMesh\n"
+        "cp system/controlDict whole\n"
+        "foamDictionary system/controlDict -entry endTime -set 3\n"
+        "foamDictionary constant/transportProperties -entry nu -set 0.01\n"
+        "runApplication -s viscous simpleFoam\n"
+        "mv whole system/controlDict\n"
+        "foamDictionary constant/transportProperties -entry nu -set 0.001\n"
+        "runApplication simpleFoam"
+    )
+    assert solve(folder, [0.1]).objective == AT_ONE_TENTH
+
+
+def test_script_ends_at_the_solver_run_that_is_named(allrun):
+    folder = allrun("blockMesh\nsimpleFoam\nabsentPlotter")
+    edit(folder / "problem.toml", 'role = "solve"', 'role = "solve", solver_run = 1')
+    assert solve(folder, [0.1]).objective == AT_ONE_TENTH
+
+
+def test_script_that_calls_the_solver_by_its_path_is_watched_whole(allrun):
+    folder = allrun('runApplication blockMesh\nexec "$FOAM_APPBIN/simpleFoam"')
+    assert solve(folder, [0.1]).objective == AT_ONE_TENTH
+
+
+@pytest.mark.parametrize(("handling", "ranks"), [("", 1), ("ls processor7", 8)])
+def test_case_for_eight_ranks_runs_on_any_machine(allrun, tmp_path, handling, ranks):
+    lines = f"blockMesh\nrunApplication decomposePar\n{handling}\nrunParallel simpleFoam\n"
+    outcome = solve(allrun(lines + "runApplication reconstructPar", **decomposition(8)), [0.1])
+    assert outcome.objective == AT_ONE_TENTH
+    assert f"nProcs : {ranks}".encode() in artefact(outcome, "log", tmp_path)
