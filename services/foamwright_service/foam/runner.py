@@ -225,7 +225,7 @@ class Run:
         files = {str(path): path for path in self.root.rglob("*") if path.is_file()}
         reached = scripts.reached(files, [" ".join([call.program, *call.arguments])])
         for name in reached:
-            scripts.make_runnable(files[name])
+            scripts.make_runnable(files[name], is_nested=files[name] != call.case / call.program)
         program = shutil.which(call.program, path=self.environment["PATH"])
         others = [Path(word) for word in [program or "", *call.arguments] if word.startswith("/")]
         return [*reached.values(), *map(scripts.code, filter(scripts.is_script, others))]

@@ -51,14 +51,15 @@ def code(script: Path) -> str:
     return _COMMENT.sub("", text).replace("\\\n", " ")
 
 
-def make_runnable(script: Path) -> None:
+def make_runnable(script: Path, is_nested: bool) -> None:
     """Mends what a trip through Windows does to a script.
 
-    Its shell is also looked up on PATH, where a stand-in learns the script's exit status.
+    A script that another calls also gets its shell from PATH, where a stand-in learns its status.
     """
     content = script.read_bytes()
     mended = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-    mended = _SHELL.sub(rb"#!/usr/bin/env \1", mended)
+    if is_nested:
+        mended = _SHELL.sub(rb"#!/usr/bin/env \1", mended)
     if script.name.startswith("All") and not mended.startswith(b"#!"):
         mended = b"#!/usr/bin/env bash\n" + mended
     mode = script.stat().st_mode
