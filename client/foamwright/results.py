@@ -62,7 +62,7 @@ class Results(list[Evaluation]):
         raise EvaluationFailed(message, self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes .csv, .tsv, .jsonl, .json or .parquet, with every digit."""
+        """Writes .csv, .tsv, .jsonl, .json, .parquet or .xlsx, with every digit."""
         export.save(self, path)
 
     def to_dataframe(self) -> "pandas.DataFrame":

@@ -1,6 +1,7 @@
 import io
 
 import numpy as np
+import openpyxl
 import pandas
 import pytest
 from hypothesis import given, settings
@@ -94,6 +95,13 @@ def test_files_as_people_save_them_give_the_same_designs(name):
         ('x,speed,slot,note\n1,2,0,"open\n1,2,0,b\n', "line 2: Its quotation marks"),
         ("run,x,speed,slot\na,1,2,0\nTotal,1,2,0", "line 3: Total looks like a summary"),
         ("run,x,speed,slot\n#1,1,2,0", "line 2: #1 may be a label"),
+        ("run,x,speed,slot\na,1,2,0\n# 1 baseline,1,2,0", "line 3: # 1 baseline may be a label"),
+        ("run,x,speed,slot\n#2 wide,1,2,0", "line 2: #2 wide may be a label"),
+        ("run;x;speed;slot\n% 3;1,5;2;open", "line 2: % 3 may be a label"),
+        ("run,x,speed,slot\n//,1,2,0", "line 2: // may be a label"),
+        ("run,x,speed,slot\n# misspelt,1,2,opne", "line 2: # misspelt may be a label"),
+        ("#1 first,1,2,0\n1,2,0", "line 1: #1 first may be a label"),
+        ("1,2,0\n% 2,1,2,0", "line 2: % 2 may be a label"),
         ("0,1,2\n0.1234567890123,2,0", "line 1: It may be a design or number the columns"),
         ("x,speed,slot\n", "holds no designs"),
         ("", "holds no designs"),
@@ -128,6 +136,63 @@ def test_other_cells_or_the_bounds_settle_what_a_separator_means():
     assert read("0,5;1,234;0") == [[0.5, 1.234, 0]]
     assert read("1,234;2;0") == [[1.234, 2, 0]]
     assert read("1,1.234,0") == [[1, 1.234, 0]]
+
+
+def test_an_option_may_begin_like_a_comment():
+    grade = Variable("grade", "categorical", 0, 1, ("#2 steel", "% mix"))
+    assert read("grade,x\n#2 steel,1\n# a note\n% mix,2", [grade, X]) == [
+        ["#2 steel", 1],
+        ["% mix", 2],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "option"),
+    [
+        *[("cp1252", word) for word in ("béton", "crème", "hormigón", "stål", "Füllung")],
+        ("cp1250", "mosiądz"),
+        ("cp1251", "бетон"),
+        ("cp932", "コンクリート"),
+        ("gbk", "混凝土"),
+        ("mac_roman", "béton"),
+        *[(each, "béton") for each in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32")],
+    ],
+)
+def test_a_file_in_any_of_excels_encodings_gives_the_same_designs(encoding, option):
+    variables = [WITH_UNITS[1], Variable("m", "categorical", 0, 1, ("steel", option))]
+    text = f"angle (°);m\r\n1,5;{option}\r\n2;steel\r\n"
+    assert read(text.encode(encoding), variables) == [[1.5, option], [2, "steel"]]
+
+
+def workbook(**sheets):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(content)
+    return content.getvalue()
+
+
+def test_a_workbook_is_read_like_the_table_that_it_shows():
+    table = [["Trial 3"], [], [None, "note", "Slot", "x (m)", "speed"]]
+    table += [[None, "two\nlines", "open", -0.25, 1234.5], [], [None, None, 2, "1,5", 20]]
+    assert read(workbook(notes=[["Made on Monday"]], designs=table)) == DESIGNS
+    assert read(workbook(bare=[[1.234, 1.234, 0]])) == [[1.234, 1.234, 0]]
+
+
+@pytest.mark.parametrize(
+    ("sheets", "message"),
+    [
+        ({"a": [["x", "speed", "slot"], [], [9, 1, 0]]}, "line 3: x is 9"),
+        ({"a": [["x", "speed", "slot"], ["=1+1", "=2", "=0"]]}, "line 2: x is '=1[+]1'"),
+        ({"a": [[1, 2, 0]], "b": [[2, 2, 0]]}, "any of the sheets a, b"),
+        ({}, "holds no designs"),
+    ],
+)
+def test_a_bad_workbook_names_the_row_or_the_sheets(sheets, message):
+    with pytest.raises(FileError, match=message):
+        read(workbook(**sheets))
 
 
 def test_one_variable():

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 
+import openpyxl
 import pandas
 import pytest
 
@@ -10,7 +11,7 @@ from foamwright.designs import to_rows
 from foamwright.files.designs import read_designs
 from foamwright.model import Variables
 
-FORMATS = ["csv", "tsv", "jsonl", "json", "parquet"]
+FORMATS = ["csv", "tsv", "jsonl", "json", "parquet", "xlsx"]
 DESIGNS = [[0.1 + 0.2, 3, "=glass"], [8.0, 8, 0], [5e-324, 0, "steel"]]
 TAG = '=HYPERLINK("x"), ζ'
 
@@ -49,6 +50,10 @@ def test_text_cannot_run_as_a_formula_and_numbers_stay_numbers(results, tmp_path
     results.save(tmp_path / "r.csv")
     first, _, last = csv.DictReader(io.StringIO((tmp_path / "r.csv").read_text("utf-8")))
     assert (first["tag"], first["material"], last["gain"]) == (f"'{TAG}", "'=glass", "-3.0")
+    results.save(tmp_path / "r.xlsx")
+    header, first, *_ = openpyxl.load_workbook(tmp_path / "r.xlsx").active.rows
+    cells = {h.value: (c.value, c.data_type) for h, c in zip(header, first, strict=True)}
+    assert (cells["tag"], cells["length"]) == ((TAG, "s"), (0.1 + 0.2, "n"))
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
@@ -77,7 +82,7 @@ def test_no_results_is_still_a_file(tmp_path, suffix):
     assert [path.name for path in tmp_path.iterdir()] == [f"r.{suffix}"]
 
 
-@pytest.mark.parametrize(("name", "words"), [("r.xlsx", r"\.csv"), ("absent/r.csv", "missing")])
+@pytest.mark.parametrize(("name", "words"), [("r.ods", r"\.csv"), ("absent/r.csv", "missing")])
 def test_unwritable_target_is_explained(tmp_path, name, words):
     with pytest.raises(FileError, match=words):
         Results().save(tmp_path / name)

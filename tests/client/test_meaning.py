@@ -7,6 +7,7 @@ import pytest
 import foamwright
 from foamwright.designs import to_rows
 from foamwright.model import Variable, Variables
+from tests.client.fixtures import FAULTY
 from tests.support import problems
 
 SHUFFLED = pandas.DataFrame({"count": [1], "material": [2], "length": [3.0]})
@@ -92,3 +93,11 @@ def test_problem_held_across_an_edit_never_misreads_a_design(client, folder, nam
     with pytest.raises(foamwright.RequestError, match="Get the problem again"):
         held.loss({"a": 1, "b": 3})
     assert client.problem(name)({"a": 1, "b": 3}) == -5
+
+
+def test_a_fault_is_never_labelled_infeasible(client):
+    results = client.problem("mixed").evaluate_many([[2, 3, 1], FAULTY, [8, 8, 1]], check=False)
+    with pytest.raises(foamwright.EvaluationFailed, match="neither feasible nor infeasible"):
+        _ = results.feasible
+    assert results.done.feasible.tolist() == [True, False]
+    assert results.to_dataframe()["feasible"].isna().tolist() == [False, True, False]

@@ -35,19 +35,26 @@ _SUMMARIES = {"total", "totals", "sum", "mean", "average", "grand total"}
 
 def read_delimited(text: str, variables: Sequence[Variable]) -> tuple[list[Line], Numbers]:
     """Each design's line and cells, in the order of `variables`, and how to read its numbers."""
-    lines = [line.rstrip(" \n") for line in io.StringIO(text, newline=None)]
-    filled = (pair for pair in enumerate(lines, 1) if pair[1].strip(_DELIMITERS))
-    table = _Table(lines, list(itertools.islice(filled, _HEAD_LINES)), variables)
+    table = _Table(text, variables)
     rows = table.by_name() if table.find_header() else table.by_position()
     designs = list(rows)
     return designs, Numbers((c for _, cells in designs for c in cells), table.delimiter == ";")
 
 
+def has_header(text: str, variables: Sequence[Variable]) -> bool:
+    """Whether a line near the top names any of the variables."""
+    try:
+        return _Table(text, variables).find_header()
+    except Unreadable:
+        return True
+
+
 class _Table:
-    def __init__(
-        self, lines: list[str], head: list[tuple[int, str]], variables: Sequence[Variable]
-    ) -> None:
-        self._lines, self._head, self._variables = lines, head, variables
+    def __init__(self, text: str, variables: Sequence[Variable]) -> None:
+        self._variables = variables
+        self._lines = [line.rstrip(" \n") for line in io.StringIO(text, newline=None)]
+        filled = (pair for pair in enumerate(self._lines, 1) if pair[1].strip(_DELIMITERS))
+        self._head = list(itertools.islice(filled, _HEAD_LINES))
         self._options = {option.casefold() for each in variables for option in each.options}
         self.delimiter = max(_DELIMITERS, key=self._fit)
         self._header: Line = 0, []
@@ -69,7 +76,8 @@ class _Table:
                         doubt = Unreadable(str(error), number)
                     continue
                 if len(columns) > len(self._columns):
-                    self._header, self._columns = (number, cells), columns
+                    self._header = number, cells
+                    self._columns = columns
                     self.delimiter = delimiter
             if len(self._columns) == len(self._variables):
                 return True
@@ -81,7 +89,8 @@ class _Table:
 
     def by_name(self) -> Iterator[Line]:
         start, header = self._header
-        if missing := [each.name for each in self._variables if each.name not in self._columns]:
+        missing = [each.name for each in self._variables if each.name not in self._columns]
+        if missing:
             raise Unreadable(
                 f"The header has no column for {listed(missing)}. Name every variable, or remove "
                 "the header and give the values in order.",
@@ -93,36 +102,33 @@ class _Table:
                 continue
             picked = [cells[column] if column < len(cells) else "" for column in columns]
             if self._is_comment(cells):
-                if 0 not in columns and re.fullmatch(r"#\S+", cells[0]) and self._is_values(picked):
-                    raise Unreadable(
-                        f"{cells[0]} may be a label or start a comment. Remove the #, or put a "
-                        "space after it.",
-                        number,
-                    )
+                if 0 not in columns and any(map(self._is_value, picked)):
+                    raise _label_or_comment(cells[0], number)
                 continue
             if number == start + 1 and self._is_units(picked):
                 for cell, variable in zip(picked, self._variables, strict=True):
                     require_unit(cell, variable, number)
                 continue
             if any(cells[len(header) :]) or (self.delimiter == " " and len(cells) < len(header)):
-                raise Unreadable(
+                said = (
                     f"It has {len(cells)} cells, but the header on line {start} has {len(header)}."
-                    + " With decimal commas, separate the cells with semicolons."
-                    * (self.delimiter == ","),
-                    number,
                 )
+                if self.delimiter == ",":
+                    said += " With decimal commas, separate the cells with semicolons."
+                raise Unreadable(said, number)
             if 0 not in columns and cells[0].casefold().rstrip(":") in _SUMMARIES:
                 raise Unreadable(f"{cells[0]} looks like a summary. Remove or rename it.", number)
             yield number, picked
 
     def by_position(self) -> Iterator[Line]:
-        width, start = len(self._variables), 0
+        width = len(self._variables)
+        start = 0
         for number, line in self._head:
             cells = [cell for cell in _split(line, self.delimiter) if cell]
             values = sum(map(self._is_value, cells))
             is_title = len(cells) != width and 2 * values <= len(cells) and values < width
             if not cells or self._is_comment(cells):
-                pass
+                self._require_no_design(cells, number)
             elif any(self._is_values(_split(line, other)) for other in _DELIMITERS.rstrip(" ")):
                 break
             elif not values and len(cells) == width and not _is_broken_number(cells[0]):
@@ -131,7 +137,12 @@ class _Table:
             elif not is_title or self._is_value(cells[0]) or _is_broken_number(cells[0]):
                 break
             start = number
-        rows = [row for row in self._rows(start) if not self._is_comment(row[1])]
+        rows = []
+        for number, cells in self._rows(start):
+            if self._is_comment(cells):
+                self._require_no_design(cells, number)
+            else:
+                rows.append((number, cells))
         skip = self._drop_numbered_header(rows) or min(
             (next(n for n, cell in enumerate(cells) if cell) for _, cells in rows), default=0
         )
@@ -145,6 +156,14 @@ class _Table:
                     number,
                 )
             yield number, cells[skip:]
+
+    def _require_no_design(self, comment: list[str], number: int) -> None:
+        """Without a header, what follows a label such as `#2 wide` may be a design."""
+        has_label = bool(comment) and bool(comment[0].strip("#%/`"))
+        rest = [cell for cell in comment[1:] if cell]
+        is_design = len(rest) == len(self._variables) and all(map(self._is_value, rest))
+        if has_label and is_design:
+            raise _label_or_comment(comment[0], number)
 
     def _drop_numbered_header(self, rows: list[Line]) -> int:
         """pandas heads unnamed columns 0, 1, 2… Gives 1 if its index column comes before them."""
@@ -169,7 +188,8 @@ class _Table:
         number = start + 1
         try:
             for row in reader:
-                if any(cells := [tidy(cell) for cell in row]):
+                cells = [tidy(cell) for cell in row]
+                if any(cells):
                     yield number, cells
                 number = start + reader.line_num + 1
         except csv.Error as error:
@@ -196,9 +216,20 @@ class _Table:
             return any(cells)
         return any(cell.strip("()[] -") for cell in fitting) and not any(map(self._is_value, cells))
 
-    @staticmethod
-    def _is_comment(cells: list[str]) -> bool:
-        return cells[0].startswith(("#", "%", "//", "```")) and not _SHEET_ERROR.match(cells[0])
+    def _is_comment(self, cells: list[str]) -> bool:
+        """An option's name may begin with the same sign, and so does a spreadsheet's error."""
+        first = cells[0]
+        if not first.startswith(("#", "%", "//", "```")):
+            return False
+        return not self._is_value(first) and not _SHEET_ERROR.match(first)
+
+
+def _label_or_comment(cell: str, line: int) -> Unreadable:
+    return Unreadable(
+        f"{cell} may be a label or start a comment. To solve the row, take the {cell[0]} off its "
+        "label; to leave it out, delete it.",
+        line,
+    )
 
 
 def _is_broken_number(cell: str) -> bool:

@@ -1,7 +1,6 @@
 """Reads designs from a file, or from one line as it is typed."""
 
 import io
-import json
 import os
 import re
 from collections.abc import Sequence
@@ -13,8 +12,10 @@ import numpy as np
 from foamwright.designs import Row, to_rows
 from foamwright.errors import DesignError, FileError, require_extra
 from foamwright.files.cells import Numbers, Unreadable, find_columns, tidy
+from foamwright.files.decoding import decoded
 from foamwright.files.delimited import read_delimited
 from foamwright.files.records import in_order, read_json
+from foamwright.files.workbook import read_workbook
 from foamwright.model import Variable, Variables
 from foamwright.model.variables import listed
 
@@ -38,12 +39,14 @@ def read_designs(
         try:
             return _checked([design for _, design in found], variables, numbers)
         except DesignError as error:
-            place = f"line {line}" if (line := lines[error.index]) else f"design {error.index + 1}"
+            line = lines[error.index]
+            place = f"line {line}" if line else f"design {error.index + 1}"
             raise FileError(f"{name}, {place}: {error.detail}") from None
     except OSError as error:
         raise FileError(f"Cannot read {name}: {error.strerror or error}.") from error
     except Unreadable as error:
-        raise FileError(f"{name}{f', line {error.line}' if error.line else ''}: {error}") from None
+        place = f"{name}, line {error.line}" if error.line else name
+        raise FileError(f"{place}: {error}") from None
 
 
 def parse_design(text: str, variables: Sequence[Variable]) -> Row:
@@ -56,7 +59,8 @@ def parse_design(text: str, variables: Sequence[Variable]) -> Row:
         pairs = [cell.split("=", 1) for cell in design]
         design = dict(pairs)
         names = {each.name.casefold() for each in variables}
-        if unknown := [name for name in design if name.casefold() not in names]:
+        unknown = [name for name in design if name.casefold() not in names]
+        if unknown:
             raise DesignError(f"There is no variable {unknown[0]}.")
         if len(design) < len(pairs):
             raise DesignError("It names a variable twice.")
@@ -79,10 +83,11 @@ def _parse(
         return [(None, design) for design in _read_npy(content, len(variables))], None
     if content.startswith(b"PAR1") and content.endswith(b"PAR1"):
         return [(None, design) for design in _read_parquet(content, variables)], None
-    # Only values and names matter, so a stray byte in a title or a note does no harm.
-    text = content.decode(json.detect_encoding(content), errors="replace")
-    if text.count("\0") > 1 + len(text) // 100 or content.startswith(b"PK\3\4"):
-        raise Unreadable("It is not text, .npy or Parquet. Save a workbook's sheet as CSV.")
+    if content.startswith(b"PK\3\4"):
+        return read_workbook(content, variables, MAX_BYTES)
+    text = decoded(content, variables)
+    if text.count("\0") > 1 + len(text) // 100:
+        raise Unreadable("It is not text, .xlsx, .npy or Parquet. Save it as one of those.")
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\{|\[\s*[-\d\[{"])', text):
         return read_json(text, variables), None
     return read_delimited(text, variables)
@@ -93,7 +98,8 @@ def _read_npy(content: bytes, width: int) -> list[Any]:
         array = np.load(io.BytesIO(content), allow_pickle=False)
     except Exception as error:  # A damaged header raises errors of many kinds.
         raise Unreadable(f"NumPy cannot read it as an array of numbers ({error}).") from None
-    if names := array.dtype.names:
+    names = array.dtype.names
+    if names:
         return [dict(zip(names, row, strict=True)) for row in array.ravel().tolist()]
     if array.ndim < 2:
         array = array.reshape((-1, 1) if width == 1 else (1, -1))

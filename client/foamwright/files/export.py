@@ -12,6 +12,7 @@ from foamwright.designs import VARIABLE_PREFIX
 from foamwright.errors import FileError, require_extra
 from foamwright.evaluation import Evaluation
 from foamwright.files.replacing import replacing, require_writable
+from foamwright.files.workbook import write_workbook
 
 if TYPE_CHECKING:
     import pandas
@@ -82,6 +83,8 @@ def writer_for(path: str | os.PathLike[str]) -> Writer:
         raise FileError(f"Cannot tell the format of {path}. End it with {', '.join(WRITERS)}.")
     if suffix == ".parquet":
         require_extra("tables", "Parquet", "pyarrow")
+    if suffix == ".xlsx":
+        require_extra("tables", "A workbook", "openpyxl")
     require_writable(Path(path))
     return WRITERS[suffix]
 
@@ -133,10 +136,20 @@ def _write_parquet(evaluations: Evaluations, file: IO[bytes]) -> None:
     pyarrow.parquet.write_table(pyarrow.table(arrays), file)
 
 
+def _write_workbook(evaluations: Evaluations, file: IO[bytes]) -> None:
+    table = columns(evaluations)
+    rows = [
+        [json.dumps(value) if isinstance(value, list | dict) else value for value in row]
+        for row in zip(*table.values(), strict=True)
+    ]
+    write_workbook([list(table), *rows], file)
+
+
 WRITERS: dict[str, Writer] = {
     ".csv": lambda evaluations, file: _write_delimited(evaluations, file, ","),
     ".tsv": lambda evaluations, file: _write_delimited(evaluations, file, "\t"),
     ".jsonl": _write_json_lines,
     ".json": _write_json,
     ".parquet": _write_parquet,
+    ".xlsx": _write_workbook,
 }

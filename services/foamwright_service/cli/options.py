@@ -57,6 +57,6 @@ Output = Annotated[
         "--output",
         "-o",
         metavar="FILE",
-        help="Save the results as .csv, .tsv, .jsonl, .json or .parquet.",
+        help="Save the results as .csv, .tsv, .jsonl, .json, .parquet or .xlsx.",
     ),
 ]
