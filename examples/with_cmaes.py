@@ -3,7 +3,7 @@
 from cmaes import CMA
 
 import foamwright
-from foamwright.adapters.cmaes import ask, cma_arguments, to_designs
+from foamwright.adapters.cmaes import ask, cma_arguments, ranks, to_designs
 
 
 def optimise(problem, generations=6):
@@ -11,7 +11,7 @@ def optimise(problem, generations=6):
     for _ in range(generations):
         points = ask(optimiser, problem)
         results = problem.evaluate_many(to_designs(problem, points))
-        optimiser.tell(list(zip(points, problem.losses(results), strict=True)))
+        optimiser.tell(list(zip(points, ranks(problem, results), strict=True)))
         history += results
     best = problem.best(history)
     return best.design, best.objective

@@ -83,7 +83,7 @@ class Problem:
     def __call__(self, design: Design, penalty: float | None = None) -> float:
         """The objective. If infeasible, the penalty, or the worst value: inf, or −inf where the
         problem maximises."""
-        self._require_one_objective()
+        self.require_one_objective()
         return self._value(self.evaluate(design), penalty)
 
     def loss(self, design: Design, penalty: float | None = None) -> float:
@@ -100,7 +100,7 @@ class Problem:
 
     def best(self, results: Iterable[Evaluation]) -> Evaluation | None:
         """The best feasible evaluation, if there is one."""
-        self._require_one_objective()
+        self.require_one_objective()
         feasible = (each for each in results if each.feasible)
         worst = self.sign * math.inf
         return min(feasible, key=lambda each: self.sign * self._value(each, worst), default=None)
@@ -175,7 +175,7 @@ class Problem:
         return self.variables.named(self.to_array([design])[0])
 
     def read_designs(self, path: str | os.PathLike[str]) -> list[list[Any]]:
-        """The designs in a CSV, TSV, JSON, JSON Lines, .npy or Parquet file, checked."""
+        """The designs in a CSV, TSV, .xlsx, JSON, JSON Lines, .npy or Parquet file, checked."""
         from foamwright.files.designs import read_designs
 
         return read_designs(path, self.variables)
@@ -207,7 +207,7 @@ class Problem:
             self._alike |= versions
         return queued
 
-    def _require_one_objective(self) -> None:
+    def require_one_objective(self) -> None:
         if len(self.objectives) > 1:
             raise RequestError(
                 f"{self.name} has {len(self.objectives)} objectives, so no one number ranks its "

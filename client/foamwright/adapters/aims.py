@@ -1,4 +1,4 @@
-"""What an optimiser aims at: the problem's objective, or several of its outputs."""
+"""What an optimiser aims at: the problem's objectives or some of its outputs, and its limits."""
 
 import math
 from collections.abc import Mapping
@@ -13,14 +13,12 @@ _SIGNS = {"minimise": 1.0, "minimize": 1.0, "maximise": -1.0, "maximize": -1.0}
 
 
 class Aims:
-    def __init__(self, problem: Problem, objectives: Mapping[str, Sense] | None) -> None:
+    def __init__(self, problem: Problem, objectives: Mapping[str, Sense] | None = None) -> None:
         if not isinstance(objectives, Mapping | None):
             raise RequestError(
                 f"objectives is {objectives!r}. Give each output with its aim, as in "
                 '{"drag": "minimise", "lift": "maximise"}.'
             )
-        self._outputs = list(objectives or ())
-        self.senses = list(objectives.values()) if objectives else [problem.sense]
         for name, sense in (objectives or {}).items():
             if name not in problem.outputs:
                 outputs = ", ".join(problem.outputs)
@@ -29,13 +27,27 @@ class Aims:
                 raise RequestError(
                     f'The aim for {name} is {sense!r}. Give "minimise" or "maximise".'
                 )
-        self.signs = [_SIGNS[sense] for sense in self.senses]
+        self._outputs = list(objectives or ())
+        self.limits = problem.subject_to
+        self.signs = problem.info.signs
+        if objectives:
+            self.signs = [_SIGNS[sense] for sense in objectives.values()]
 
     def values(self, result: Evaluation) -> list[float]:
-        """With their own signs; the worst there are if the design is infeasible."""
-        if result.objective is None:
+        """With their own signs, also where a limit is broken. A failure has the worst values."""
+        if not result.objectives:
             return [sign * math.inf for sign in self.signs]
         for name in self._outputs:
             if not isinstance(result.outputs.get(name), int | float):
                 raise RequestError(f"The output {name} is not one number, so it is no objective.")
-        return [result.outputs[name] for name in self._outputs] or [result.objective]
+        return [result.outputs[name] for name in self._outputs] or result.objectives
+
+    def violations(self, result: Evaluation) -> list[float]:
+        """1 if the design has no outputs, or else 0; then by how much it breaks each limit.
+
+        None is above 0 for a feasible design. A failure breaks every limit without bound, so that
+        it ranks below any design that was solved.
+        """
+        if not result.objectives:
+            return [1.0] + [math.inf] * len(self.limits)
+        return [0.0] + [-result.margins[limit] for limit in self.limits]

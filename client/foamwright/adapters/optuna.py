@@ -19,12 +19,13 @@ if TYPE_CHECKING:
 class Objective:
     """An infeasible trial completes with a broken constraint, since samplers ignore failed ones.
 
-    Values keep their own sign. For several objectives, name outputs:
-    `objectives={"drag": "minimise", "lift": "maximise"}`.
+    Each limit is a constraint too. Values keep their own sign. To aim at other outputs than the
+    problem does, give `objectives={"drag": "minimise", "lift": "maximise"}`.
     """
 
     def __init__(self, problem: Problem, objectives: Mapping[str, Sense] | None = None) -> None:
-        self.problem, self._aims = problem, Aims(problem, objectives)
+        self.problem = problem
+        self._aims = Aims(problem, objectives)
         self.directions = ["minimize" if sign > 0 else "maximize" for sign in self._aims.signs]
 
     def __call__(self, trial: "Trial") -> list[float]:
@@ -36,9 +37,11 @@ class Objective:
                     f"{self.directions}. Use create_study(directions=objective.directions)."
                 )
         result = self.problem.evaluate(suggest(trial, self.problem))
-        trial.set_constraint("infeasible", float(not result.feasible))
+        names = ["infeasible", *self._aims.limits]
+        for name, violation in zip(names, self._aims.violations(result), strict=True):
+            trial.set_constraint(name, violation)
         trial.set_user_attr("evaluation", result.id)
-        trial.set_user_attr("reason", result.reason)
+        trial.set_user_attr("reason", str(result.reason))
         return self._aims.values(result)
 
 

@@ -19,17 +19,19 @@ from pymoo.core.problem import Problem as Base  # noqa: E402
 
 
 class PymooProblem(Base):  # type: ignore[misc]
-    """F holds losses, so whatever is maximised is negated. G is 1 where infeasible, or else 0.
+    """F holds losses, so whatever is maximised is negated.
 
-    For several objectives, name outputs: `objectives={"drag": "minimise", "lift": "maximise"}`.
+    G's first column is 1 for a design that failed, or else 0, and each limit has one more. To aim
+    at other outputs than the problem does, give `objectives={"drag": "minimise", …}`.
     """
 
     def __init__(self, problem: Problem, objectives: Mapping[str, Sense] | None = None) -> None:
-        self.problem, self._aims = problem, Aims(problem, objectives)
+        self.problem = problem
+        self._aims = Aims(problem, objectives)
         super().__init__(
             n_var=len(problem.variables),
-            n_obj=len(self._aims.senses),
-            n_ieq_constr=1,
+            n_obj=len(self._aims.signs),
+            n_ieq_constr=1 + len(problem.subject_to),
             xl=problem.lower.copy(),
             xu=problem.upper.copy(),
         )
@@ -37,4 +39,4 @@ class PymooProblem(Base):  # type: ignore[misc]
     def _evaluate(self, x: Floats, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
         results = self.problem.evaluate_many(x)
         out["F"] = np.array([self._aims.values(each) for each in results]) * self._aims.signs
-        out["G"] = (~results.feasible).astype(float)[:, None]
+        out["G"] = np.array([self._aims.violations(each) for each in results])

@@ -5,25 +5,35 @@ import math
 from typing import Any
 
 from foamwright import Evaluation, Problem, Results
+from foamwright.model import State
+from foamwright.model.variables import listed
 
-_HEADING = f"{'design':>6}  {'objective':>14}  {'verdict':<13}  {'CPU s':>7}  evaluation"
 _SHOWN_VALUES = 6
 
 
 def value(problem: Problem, result: Evaluation) -> str:
     """A fault is NaN, so that it keeps its line and cannot pass for an infeasible design."""
-    if result.state != "done":
-        return repr(math.nan)
-    return repr(problem.sign * problem.losses([result]).item()).removesuffix(".0")
+    values = [math.nan] * len(problem.objectives)
+    if result.state == State.DONE:
+        values = (problem.losses([result]).ravel() * problem.info.signs).tolist()
+    return " ".join(repr(each).removesuffix(".0") for each in values)
 
 
-def row(number: int, result: Evaluation) -> str:
+def row(problem: Problem, number: int, result: Evaluation) -> str:
     """Counted from 1. The first brings the heading."""
-    objective = "" if result.objective is None else f"{result.objective:.8g}"
+    count = len(problem.objectives)
+    scores = [f"{each:.8g}" for each in result.objectives] if result.feasible else [""] * count
     cpu_s = "stored" if result.cached else f"{result.cpu_s or 0:.2f}"
-    verdict = result.reason or result.state
-    line = f"{number:>6}  {objective:>14}  {verdict:<13}  {cpu_s:>7}  {result.id}"
-    return f"{_HEADING}\n{line}" if number == 1 else line
+    line = _line(str(number), scores, result.reason or result.state, cpu_s, result.id)
+    if number > 1:
+        return line
+    names = [each.expression[:14] for each in problem.objectives] if count > 1 else ["objective"]
+    return f"{_line('design', names, 'verdict', 'CPU s', 'evaluation')}\n{line}"
+
+
+def _line(design: str, scores: list[str], verdict: str, cpu_s: str, identity: str) -> str:
+    columns = "  ".join(f"{score:>14}" for score in scores)
+    return f"{design:>6}  {columns}  {verdict:<16}  {cpu_s:>7}  {identity}"
 
 
 def summary(problem: Problem, results: Results) -> str:
@@ -31,23 +41,35 @@ def summary(problem: Problem, results: Results) -> str:
         return _in_full(problem, results[0])
     counts = collections.Counter(each.reason or each.state for each in results)
     text = f"\n{len(results)} designs: {', '.join(f'{n} {k}' for k, n in counts.most_common())}."
-    if best := problem.best(results):
+    numbers = {each.id: str(number) for number, each in enumerate(results, 1)}
+    if len(problem.objectives) > 1:
+        front = [numbers[each.id] for each in problem.front(results)]
+        return f"{text} On the front: {listed(front)}." if front else text
+    best = problem.best(results)
+    if best:
         extreme = "lowest" if problem.sign > 0 else "highest"
-        number = [each.id for each in results].index(best.id) + 1
-        text += f" The {extreme} {problem.objective} is {best.objective:.8g}, from design {number}."
+        text += f" The {extreme} {problem.objective} is {best.objective:.8g}, "
+        text += f"from design {numbers[best.id]}."
     return text
 
 
 def _in_full(problem: Problem, result: Evaluation) -> str:
     lines = [("problem", f"{problem.name} ({result.fidelity})")]
     lines.append(("design", ",".join(map(str, problem.named(result.design).values()))))
-    if result.state != "done":
+    if result.state != State.DONE:
         lines.append(("state", result.state))
     else:
         verdict = "feasible" if result.feasible else "infeasible"
         lines.append(("verdict", f"{verdict}, {result.reason}. {result.evidence or ''}".strip()))
     if result.feasible:
-        lines.append(("objective", f"{result.objective:.8g} ({problem.sense} {problem.objective})"))
+        for aim, reached in zip(problem.objectives, result.objectives, strict=True):
+            lines.append(("objective", f"{reached:.8g} ({aim.sense} {aim.expression})"))
+    for limit, margin in result.margins.items():
+        lines.append(
+            ("limit", f"{limit} {'holds' if margin >= 0 else 'fails'} by {abs(margin):.4g}")
+        )
+    if problem.info.points and result.outputs:
+        lines.append(("points", listed(problem.info.points)))
     lines += [(f"  {name}", _output(each)) for name, each in result.outputs.items()]
     if result.cpu_s:
         iterations = f", {result.iterations} iterations" if result.iterations else ""

@@ -19,7 +19,7 @@ def print_problems(problems: Sequence[Problem]) -> None:
         table.add_row(
             problem.name,
             "\n".join(f"{count} {kind}" for kind, count in kinds.items()),
-            f"{problem.sense} {problem.objective}",
+            problem.info.aim,
             " ".join(problem.description.split("\n\n")[0].split()),
         )
     console().print(table)
@@ -30,13 +30,17 @@ def print_problem(problem: Problem) -> None:
     for key, alike in itertools.groupby(problem.variables, lambda v: (_values(v), v.description)):
         variables.add_row(listed([variable.name for variable in alike]), *key)
     outputs = _table("output", "unit", "description")
-    for output in problem.json["outputs"]:
-        outputs.add_row(output["name"], output["unit"], output["description"])
+    for output in problem.info.outputs:
+        outputs.add_row(output.name, output.unit, output.description)
     out = console()
-    out.print(f"{problem.name}: {problem.sense} {problem.objective}", style="bold")
+    out.print(f"{problem.name}: {problem.info.aim}", style="bold")
     out.print(problem.description, "", variables, "", outputs, "", sep="\n")
-    for constraint in problem.json["constraints"]:
+    for constraint in problem.info.constraints:
         out.print(f"Constraint: {constraint}")
+    for limit in problem.subject_to:
+        out.print(f"Subject to: {limit}")
+    if problem.info.points:
+        out.print(f"Operating points: {listed(problem.info.points)}")
     out.print(f"Fidelities: {', '.join(problem.fidelities)}")
     example = ",".join(map(str, problem.named(problem.example).values()))
     out.print(f"Example: --design {shlex.quote(example)}", soft_wrap=True)

@@ -1,3 +1,4 @@
+import math
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -27,7 +28,7 @@ def command(
         Option(
             "--designs",
             metavar="FILE",
-            help="CSV, TSV, JSON, JSON Lines, .npy or Parquet; - is standard input.",
+            help="CSV, TSV, .xlsx, JSON, JSON Lines, .npy or Parquet; - is standard input.",
         ),
     ] = None,
     sample: Annotated[
@@ -43,7 +44,7 @@ def command(
     output: options.Output = None,
     as_json: options.Json = False,
     as_value: Annotated[
-        bool, Option("--value", help="Print only the objectives, one per line.")
+        bool, Option("--value", help="Print only the objectives, a line for each design.")
     ] = False,
     penalty: Annotated[
         float | None,
@@ -74,7 +75,9 @@ def command(
 
         problem = client.problem(name, timeout_s=timeout_s, tag=tag, penalty=penalty)
         designs = problem.sample(sample, seed) if sample else _designs(problem, typed, files)
-        queued, results = problem.submit(designs, fidelity=fidelity, fresh=fresh), Results()
+        problem.info.penalised(penalty, math.inf)  # A penalty that cannot serve is refused now.
+        queued = problem.submit(designs, fidelity=fidelity, fresh=fresh)
+        results = Results()
         is_brief = as_json or as_value
         with display.progress_bar(f"Evaluating {name}") as report:
             for each in in_order(queued, client.as_completed(queued, progress=report)):
@@ -84,7 +87,7 @@ def command(
                 elif as_value:
                     print(answers.value(problem, each), flush=True)
                 elif len(queued) > 1:
-                    print(answers.row(len(results), each), flush=True)
+                    print(answers.row(problem, len(results), each), flush=True)
         if not is_brief:
             print(answers.summary(problem, results), flush=True)
         if output:
