@@ -19,7 +19,8 @@ class Gas:
         return (self.gamma - 1) / self.gamma
 
 
-AIR, BURNT = Gas(1005.0, 1.4), Gas(1148.0, 4 / 3)
+AIR = Gas(1005.0, 1.4)
+BURNT = Gas(1148.0, 4 / 3)
 
 
 @dataclass(frozen=True)

@@ -22,20 +22,23 @@ class Match(NamedTuple):
 
 def match(x: Mapping[str, Floats], flight: Flight, sizes: Floats) -> Match:
     """All points iterate together, each with its own Jacobian, from one call of the gas path."""
-    unknowns, iterations = first_guess(flight), 0
+    unknowns = first_guess(flight)
+    iterations = 0
     with np.errstate(all="ignore"):
         while True:
             flows, measured = gas_path(x, flight, unknowns[:, None] + _NUDGES)
-            errors = (
-                np.array(flows) * sizes[:, None, None] - 1
-            ).T  # (points, 1 + unknowns, throats)
-            mismatch = np.where(np.isfinite(errors).all((1, 2)), abs(errors[:, 0]).max(1), np.nan)
+            # (points, 1 + unknowns, throats): at the unknowns, and then with each one nudged.
+            errors = (np.array(flows) * sizes[:, None, None] - 1).T
+            is_on_maps = np.isfinite(errors).all(axis=(1, 2))
+            mismatch = np.where(is_on_maps, abs(errors[:, 0]).max(axis=1), np.nan)
             if iterations == ITERATIONS or not mismatch.max() > TOLERANCE:
-                return Match(mismatch, {k: v[0] for k, v in measured.items()}, iterations)
-            jacobian = (errors[:, 1:] - errors[:, :1]).mT / _NUDGE
+                measurements = {name: values[0] for name, values in measured.items()}
+                return Match(mismatch, measurements, iterations)
+            jacobian = (errors[:, 1:] - errors[:, :1]).mT / _NUDGE  # by forward differences
             try:
                 step = np.linalg.solve(jacobian, -errors[:, :1].mT)[..., 0]
             except np.linalg.LinAlgError:
                 return Match(mismatch, {}, iterations)
-            unknowns += step.T / np.maximum(1, (abs(step) / _LONGEST_STEP).max(1))
+            too_long = np.maximum(1, (abs(step) / _LONGEST_STEP).max(axis=1))
+            unknowns += step.T / too_long
             iterations += 1

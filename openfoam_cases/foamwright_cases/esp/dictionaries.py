@@ -45,7 +45,8 @@ def resistances(fittings: Fittings) -> str:
 
     With upwinding, each of its cells divides that flow by 1 + ½ f Δx cos θ.
     """
-    cos, sin = math.cos(LOUVRE_ANGLE), math.sin(LOUVRE_ANGLE)
+    cos = math.cos(LOUVRE_ANGLE)
+    sin = math.sin(LOUVRE_ANGLE)
     cells = fittings.louvre_cells
     across = (_SLIP_PAST_LOUVRE ** (-1 / cells) - 1) / (0.5 * LOUVRE_DEPTH / cells * cos)
     zones = {
@@ -65,9 +66,9 @@ def damping(fittings: Fittings, strength: float) -> str:
     relaxed several times less. 2c is `strength` / Δx.
     """
     f = strength * fittings.louvre_cells / LOUVRE_DEPTH
-    return _source("damping", "damped", _forchheimer(f, f, f)) + _source(
-        "undoDamping", "damped", f"type powerLaw; C0 {-f / 2:.9g}; C1 2;"
-    )
+    drag = _source("damping", "damped", _forchheimer(f, f, f))
+    thrust = _source("undoDamping", "damped", f"type powerLaw; C0 {-f / 2:.9g}; C1 2;")
+    return drag + thrust
 
 
 def _forchheimer(x: float, y: float, z: float) -> str:

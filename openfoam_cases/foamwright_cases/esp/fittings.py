@@ -10,11 +10,20 @@ import numpy as np
 from .mesh import Index
 from .plant import Plant
 
-OPEN, BLOCKED, ANGLED = 0, 1, 7
+OPEN = 0
+BLOCKED = 1
+ANGLED = 7
 PLATES = {2: "plate146", 3: "plate99", 4: "plate66", 5: "plate44", 6: "plate28"}
 PLATE_LENGTH = 0.03
 # porousBafflePressure's I, per metre. The kinematic pressure drop is ½ I PLATE_LENGTH u².
-INERTIA = dict(zip(PLATES.values(), (146.0, 99.0, 66.4, 44.0, 28.0), strict=True), screen=66.4)
+INERTIA = {
+    "plate146": 146.0,
+    "plate99": 99.0,
+    "plate66": 66.4,
+    "plate44": 44.0,
+    "plate28": 28.0,
+    "screen": 66.4,
+}
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,17 @@
 """What problem.toml calls."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from foamwright_service.casekit import Values, stages
 
 from . import plane, writer
 from .fittings import BLOCKED, Fittings
 from .mesh import Reals
 from .plant import VANES, Plant, plant_at
 
-Values = dict[str, Any]
 WINDOW = 5
 FLOW_TOLERANCE = 4e-3
 
@@ -32,11 +32,21 @@ def plant_of(values: Values) -> Plant:
     return plant_at(along, values["cells_across"], values["cells_up"])
 
 
-def build(case: Path, values: Values) -> None:
+@stages.mesh
+def write_mesh(case: Path, values: Values) -> None:
     plant = plant_of(values)
-    writer.write(case, plant.block, Fittings.of(plant, values), values)
+    writer.write_mesh(case, plant.block, Fittings.of(plant, values), values)
+
+
+@stages.initial_fields
+def write_mean_flow(case: Path, values: Values) -> None:
     if values["start"]:
         writer.write_start(case, np.load(Path(__file__).parent / values["start"]).astype(float))
+
+
+@stages.solve
+def write_resistances(case: Path, values: Values) -> None:
+    writer.write_resistances(case, Fittings.of(plant_of(values), values), values)
 
 
 def measure(values: Values) -> Values:
@@ -56,7 +66,8 @@ def converged(history: dict[str, Reals], values: Values) -> bool | str | None:
     """
     if not values["field_tolerance"]:
         return None
-    objective, velocity = history["deviation"][-WINDOW:], history["velocity"][-WINDOW:]
+    objective = history["deviation"][-WINDOW:]
+    velocity = history["velocity"][-WINDOW:]
     if abs(velocity[-1].mean() / plane.MEAN_VELOCITY - 1) > FLOW_TOLERANCE:
         return False
     swing = np.ptp(objective) / objective[-1]

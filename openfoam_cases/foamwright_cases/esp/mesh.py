@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foamwright_service import casekit
+from foamwright_service.casekit import foamfile
 
 Index = NDArray[np.int32]
-Reals = NDArray[np.float64]
+Reals = foamfile.Reals
 _REVERSED = [0, 3, 2, 1]
 
 
@@ -34,19 +35,15 @@ class Mesh:
 
     def cut(self, blocked: Index, permeable: Mapping[str, Index]) -> Self:
         """`blocked` faces become walls. Each permeable set becomes a cyclic pair."""
-
-        def sides(ids: Index) -> tuple[tuple[Index, Index], tuple[Index, Index]]:
-            faces = self.faces[ids]
-            return (faces, self.owner[ids]), (faces[:, _REVERSED], self.neighbour[ids])
-
         walls = self.patches["walls"]
-        faces, cells = map(
-            np.concatenate, zip((walls.faces, walls.cells), *sides(blocked), strict=True)
-        )
+        front, back = self._sides(blocked)
+        faces = np.concatenate([walls.faces, front[0], back[0]])
+        cells = np.concatenate([walls.cells, front[1], back[1]])
         patches = {**self.patches, "walls": Patch(walls.entries, faces, cells)}
         for name, ids in permeable.items():
-            for (side, entries), each in zip(cyclic_pair(name).items(), sides(ids), strict=True):
-                patches[side] = Patch(entries, *each)
+            pair = zip(cyclic_pair(name).items(), self._sides(ids), strict=True)
+            for (side, entries), (faces, cells) in pair:
+                patches[side] = Patch(entries, faces, cells)
         kept = np.ones(len(self.faces), bool)
         kept[np.concatenate([blocked, *permeable.values()])] = False
         return type(self)(
@@ -64,6 +61,11 @@ class Mesh:
         quads = casekit.Faces.of_sizes(np.full(len(faces), 4), faces)
         casekit.Mesh(self.points, quads, owner, self.neighbour, patches).write(folder)
 
+    def _sides(self, ids: Index) -> tuple[tuple[Index, Index], tuple[Index, Index]]:
+        """Internal faces and their cells, seen from the owners and then from the neighbours."""
+        faces = self.faces[ids]
+        return (faces, self.owner[ids]), (faces[:, _REVERSED], self.neighbour[ids])
+
 
 class Block:
     """The mesh on a lattice of points (nx + 1, ny + 1, nz + 1, 3), with the inlet at low x.
@@ -75,9 +77,8 @@ class Block:
     def __init__(self, lattice: Reals) -> None:
         self.lattice = lattice
         nodes = np.arange(lattice.size // 3, dtype=np.int32).reshape(lattice.shape[:3])
-        self.cells = np.arange(nodes[1:, 1:, 1:].size, dtype=np.int32).reshape(
-            nodes[1:, 1:, 1:].shape
-        )
+        counts = [size - 1 for size in nodes.shape]
+        self.cells = np.arange(np.prod(counts), dtype=np.int32).reshape(counts)
         quads = [_quads(nodes, axis) for axis in range(3)]
 
         # A cell's faces are listed by rising neighbour, which is along z, then y, then x.
@@ -108,8 +109,10 @@ class Block:
 
 def cyclic_pair(name: str) -> dict[str, str]:
     """The two patches of a permeable baffle, with their entries."""
-    front, back = f"{name}_front", f"{name}_back"
-    return {a: f"type cyclic; neighbourPatch {b};" for a, b in ((front, back), (back, front))}
+    return {
+        f"{name}_front": f"type cyclic; neighbourPatch {name}_back;",
+        f"{name}_back": f"type cyclic; neighbourPatch {name}_front;",
+    }
 
 
 def _quads(nodes: Index, axis: int) -> Index:

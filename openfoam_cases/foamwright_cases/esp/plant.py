@@ -7,7 +7,8 @@ import numpy as np
 
 from .mesh import Block, Index
 
-WIDTH, HEIGHT = 2.9, 9.0
+WIDTH = 2.9
+HEIGHT = 9.0
 LOUVRE_DEPTH = 0.6
 # The hood's mouth is rounded this far to each side. Behind a sharp corner the separation wanders,
 # and the objective then depends on the solver's relaxation by several percent.
@@ -52,10 +53,10 @@ class Plant:
         eased = np.where(abs(x) < _ROUNDING, (x + _ROUNDING) ** 2 / (4 * _ROUNDING), x)
         width = np.interp(eased, bends, [1.45, WIDTH, WIDTH, 1.45])[:, None, None]
         height = np.interp(eased, bends, [3.0, HEIGHT, HEIGHT, 3.0])[:, None, None]
-        y, z = np.linspace(-0.5, 0.5, across + 1)[:, None], np.linspace(-0.5, 0.5, up + 1)
-        block = self.block = Block(
-            np.stack(np.broadcast_arrays(x[:, None, None], width * y, height * z), axis=-1)
-        )
+        y = width * np.linspace(-0.5, 0.5, across + 1)[:, None]
+        z = height * np.linspace(-0.5, 0.5, up + 1)
+        block = Block(np.stack(np.broadcast_arrays(x[:, None, None], y, z), axis=-1))
+        self.block = block
         self.louvre_cells = at["plate_louvre_ends"] - at["plates"]
         self.plane = block.above[0][at["plane"] - 1].ravel()
         self.screen = block.above[0][at["screen"] - 1].ravel()
@@ -64,12 +65,11 @@ class Plant:
         rows = [slice(row * across // 3, (row + 1) * across // 3) for row in range(3)]
         self.slots: dict[str, Slot] = {}
         for name, level in _VANE_LEVELS.items():
-            k, reach = level * up // 16, up // 16
+            k = level * up // 16
+            layers = slice(k - up // 16, k + up // 16)
             for number, row in enumerate(rows):
                 faces = block.above[2][at["hood"] : at["vane_ends"], row, k - 1]
-                cells = block.cells[
-                    at["vane_louvres"] : at["vane_ends"], row, k - reach : k + reach
-                ]
+                cells = block.cells[at["vane_louvres"] : at["vane_ends"], row, layers]
                 self.slots[f"{name}{number}"] = Slot(faces.ravel(), cells.ravel(), level > 8)
         for number, (row, count) in enumerate(zip(rows, _PLATES_IN_ROW, strict=True)):
             for level in range(count):

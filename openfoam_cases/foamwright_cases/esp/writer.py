@@ -1,21 +1,20 @@
 """Completes a case, whose design-independent files are already there."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from foamwright_service.casekit import Field, foamfile, write_zones
+from foamwright_service.casekit import Field, Values, foamfile, write_zones
 
 from . import dictionaries
 from .fittings import Fittings
 from .mesh import Block, Reals
 
 
-def write(case: Path, block: Block, fittings: Fittings, settings: Mapping[str, Any]) -> None:
+def write_mesh(case: Path, block: Block, fittings: Fittings, settings: Values) -> None:
     """The baffles are cut here, or else left to createBaffles."""
-    mesh, folder = block.mesh, case / "constant/polyMesh"
+    mesh = block.mesh
+    folder = case / "constant/polyMesh"
     if settings["cut_baffles"]:
         mesh.cut(fittings.blocked, fittings.permeable).write(folder)
     else:
@@ -25,17 +24,23 @@ def write(case: Path, block: Block, fittings: Fittings, settings: Mapping[str, A
         text = dictionaries.baffles(fittings)
         foamfile.write(case / "system/createBafflesDict", "dictionary", text.encode())
 
-    zones, sources = dict(fittings.porous), dictionaries.resistances(fittings)
+    zones = dict(fittings.porous)
     if settings["damping"] and fittings.plates:
         faces = np.concatenate(list(fittings.plates.values()))
         zones["damped"] = np.union1d(mesh.owner[faces], mesh.neighbour[faces])
-        sources += dictionaries.damping(fittings, settings["damping"])
     write_zones(folder / "cellZones", zones)
-    foamfile.write(case / "constant/fvOptions", "dictionary", sources.encode())
-    _append(
-        case / "0/p", dictionaries.pressure_jumps(fittings, settings["jump_relaxation"]).encode()
-    )
     _write_probes(case / "system/probePoints", block, fittings)
+
+
+def write_resistances(case: Path, fittings: Fittings, settings: Values) -> None:
+    """The porous zones' sources, and the plates' pressure jumps."""
+    sources = dictionaries.resistances(fittings)
+    if settings["damping"] and fittings.plates:
+        sources += dictionaries.damping(fittings, settings["damping"])
+    foamfile.write(case / "constant/fvOptions", "dictionary", sources.encode())
+    # In OpenFOAM, a later block merges into an earlier one of the same name.
+    jumps = dictionaries.pressure_jumps(fittings, settings["jump_relaxation"])
+    foamfile.replace(case / "0/p", foamfile.read(case / "0/p"), jumps.encode())
 
 
 def write_start(case: Path, start: Reals) -> None:
@@ -65,8 +70,3 @@ def _write_probes(path: Path, block: Block, fittings: Fittings) -> None:
         points = "".join(f"({x:.4f} {y:.4f} {z:.4f})\n" for x, y, z in centres)
         lists.append(f"{name}Points\n(\n{points});\n")
     path.write_text("".join(lists))
-
-
-def _append(path: Path, entry: bytes) -> None:
-    """In OpenFOAM a later value replaces an earlier one, and a later block merges into it."""
-    foamfile.replace(path, foamfile.read(path), entry)

@@ -16,7 +16,8 @@ from .mesh import Mesh
 from .wall import has_low_step
 
 VISCOSITY = 1e-5
-LIP, LIP_RADIUS = 0.0005 - 0.0002j, 0.0015
+LIP = 0.0005 - 0.0002j
+LIP_RADIUS = 0.0015
 # In 1/s: about 0.4 of the rate at which the flow crosses a cell, as the published 0.7 gives.
 RATES = {"lip": 4000, "outlet": 700}
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from foamwright_service import casekit
 
-from .grid import THICKNESS, Points, Reals
+from .grid import THICKNESS, in_space
 from .mesh import Mesh
 from .profiles import Flow
 
@@ -15,8 +15,9 @@ PATCH_TYPES = {"upperWall": "wall", "lowerWall": "wall", "frontAndBack": "empty"
 
 def write_mesh(mesh: Mesh, folder: Path) -> None:
     """Plane point `k` becomes points 2k, at the back, and 2k + 1."""
-    points = np.repeat(_vectors(mesh.points), 2, axis=0)
-    points[0::2, 2], points[1::2, 2] = -THICKNESS / 2, THICKNESS / 2
+    points = np.repeat(in_space(mesh.points), 2, axis=0)
+    points[0::2, 2] = -THICKNESS / 2
+    points[1::2, 2] = THICKNESS / 2
     start, end = 2 * mesh.ends
     sides = np.column_stack([start, end, end + 1, start + 1])
     distinct = mesh.corners != mesh.corners[[1, 2, 3, 0]]
@@ -37,7 +38,7 @@ def write_mesh(mesh: Mesh, folder: Path) -> None:
 def write_flow(flow: Flow, folder: Path) -> None:
     """Put a flow in place of the uniform values in the case's field files."""
     fields = {
-        "U": _vectors(flow.velocity),
+        "U": in_space(flow.velocity),
         "p": flow.pressure,
         "k": flow.k,
         "epsilon": flow.epsilon,
@@ -57,7 +58,3 @@ def write_probes(mesh: Mesh, path: Path) -> None:
             f"probeLocations ({places}); }}\n"
         )
     path.write_text("".join(lines))
-
-
-def _vectors(plane: Points) -> Reals:
-    return np.column_stack([plane.real, plane.imag, np.zeros(len(plane))])

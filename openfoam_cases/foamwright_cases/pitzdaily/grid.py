@@ -12,11 +12,14 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from foamwright_service.casekit import foamfile
+
 Points = NDArray[np.complex128]
 Index = NDArray[np.intp]
 Mask = NDArray[np.bool_]
-Reals = NDArray[np.float64]
+Reals = foamfile.Reals
 
+TINY = 1e-300  # added to a divisor that may be 0
 THICKNESS = 0.001
 STATIONS_MM = (-20.6, 0.0, 206.0, 290.0)
 LEVELS_MM = (
@@ -61,19 +64,24 @@ class Grid:
 @cache
 def base_grid() -> Grid:
     """What blockMesh makes."""
-    block = _graded(COLUMNS, COLUMN_GRADINGS)
+    columns = _graded(COLUMNS, COLUMN_GRADINGS)
+    rows = np.array([_graded(ROWS, gradings) for gradings in ROW_GRADINGS])  # at each station
 
-    def along(stations: ArrayLike) -> Reals:
-        return np.column_stack([np.interp(block, range(4), row) for row in np.transpose(stations)])
+    def between_stations(at_stations: ArrayLike) -> Reals:
+        """From [station, k] to [column, k]."""
+        lines = np.transpose(at_stations)
+        return np.column_stack([np.interp(columns, range(4), line) for line in lines])
 
-    def heights(marks: Reals, levels: ArrayLike) -> Reals:
-        pairs = zip(marks, np.asarray(levels), strict=True)
-        return np.array([np.interp(mark, range(6), level) for mark, level in pairs])
+    def heights(rows: Reals, levels: ArrayLike) -> Reals:
+        pairs = zip(rows, np.asarray(levels), strict=True)
+        return np.array([np.interp(row, range(6), level) for row, level in pairs])
 
     # Where a block's two ends are graded differently, blockMesh mixes two interpolations.
-    marks = np.array([_graded(ROWS, gradings) for gradings in ROW_GRADINGS])
-    y = (2 * along(heights(marks, LEVELS_MM)) + heights(along(marks), along(LEVELS_MM))) / 3
-    points = np.asarray(np.interp(block, range(4), STATIONS_MM)[:, None] + 1j * y, complex)
+    of_heights = between_stations(heights(rows, LEVELS_MM))
+    of_gradings = heights(between_stations(rows), between_stations(LEVELS_MM))
+    y = (2 * of_heights + of_gradings) / 3
+    x = np.interp(columns, range(4), STATIONS_MM)
+    points = np.asarray(x[:, None] + 1j * y, complex)
     cells = np.zeros(points.shape, dtype=bool)
     cells[:-1, :-1] = True
     cells[: COLUMNS[0], : ROWS[0] + ROWS[1]] = False
@@ -98,12 +106,19 @@ def cross(a: Points, b: Points) -> Reals:
 
 
 def unit(a: Points) -> Points:
-    return a / (np.abs(a) + 1e-300)
+    return a / (np.abs(a) + TINY)
+
+
+def in_space(plane: Points, z: float = 0.0) -> Reals:
+    """As (n, 3) vectors."""
+    return np.column_stack([plane.real, plane.imag, np.full(len(plane), z)])
 
 
 def centroids(corners: Points) -> tuple[Points, Reals]:
     """Centres and areas of quadrilaterals [4, n]; a triangle repeats a corner."""
     a, b, c, d = corners
-    first, second = cross(b - a, c - a), cross(c - a, d - a)
+    # Twice the areas of the triangles abc and acd, which weight their centroids.
+    first = cross(b - a, c - a)
+    second = cross(c - a, d - a)
     both = first + second
-    return (a + c + (first * b + second * d) / (both + 1e-300)) / 3, both / 2
+    return (a + c + (first * b + second * d) / (both + TINY)) / 3, both / 2

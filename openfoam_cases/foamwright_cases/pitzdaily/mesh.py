@@ -51,14 +51,16 @@ def assemble(stairs: Staircase, points: Points) -> Mesh:
     rank[cells] = np.arange(len(cells))
     corners = cells + grid.corners[:, None]
 
-    sides = np.array([2, 1])
+    sides = np.array([2, 1])  # above, then downstream: the order of the neighbours' numbers
     owner, which = np.nonzero(stairs.fluid[cells[:, None] + grid.across[sides]])
     neighbour = rank[cells[owner] + grid.across[sides[which]]]
     inner_ends = corners[[sides[which], sides[which] + 1], owner]
 
     first, second = _straightened(stairs, points)
     end = stairs.end.copy()
-    corners[stairs.side[second], rank[stairs.cell[second]]] = end[first] = end[second]
+    # The first face of each pair takes over the second, and their cell becomes a triangle.
+    end[first] = stairs.end[second]
+    corners[stairs.side[second], rank[stairs.cell[second]]] = stairs.end[second]
     patch = np.minimum(stairs.patch, Patch.FLOOR)
     outer = np.delete(np.arange(len(patch)), second)
     outer = outer[np.lexsort((stairs.start[outer], patch[outer]))]
@@ -87,7 +89,8 @@ def _straightened(stairs: Staircase, points: Points) -> tuple[Index, Index]:
     key = 4 * stairs.cell[ribbon] + stairs.side[ribbon]
     following = 4 * stairs.cell[ribbon] + (stairs.side[ribbon] + 1) % 4
     _, first, second = np.intersect1d(following, key, assume_unique=True, return_indices=True)
-    first, second = ribbon[first], ribbon[second]
+    first = ribbon[first]
+    second = ribbon[second]
     direction = unit(points[stairs.end] - points[stairs.start])
     in_line = (dot(direction[first], direction[second]) > CORNER) & ~np.isin(first, second)
     return first[in_line], second[in_line]

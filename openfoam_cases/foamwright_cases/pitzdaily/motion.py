@@ -21,8 +21,10 @@ class Mover:
     """The mesh's points, of which `driven` are on the ribbon, in order along it."""
 
     def __init__(self, stairs: Staircase, driven: Index) -> None:
-        self.stairs, self.driven = stairs, driven
-        grid, fluid = stairs.grid, stairs.fluid
+        self.stairs = stairs
+        self.driven = driven
+        grid = stairs.grid
+        fluid = stairs.fluid
         self.points = grid.points.copy()
         self.shift = np.zeros_like(self.points)
         self.is_driven = np.zeros_like(fluid)
@@ -32,16 +34,14 @@ class Mover:
         self.inspector = Inspector(grid, self._around(self.is_driven, WATCHED_LAYERS))
         self.nearest: Index | None = None
 
+        # The channel's own boundary: its edges are rails, along which their points may slide.
         fixed = stairs.patch != Patch.RIBBON
         self.rails = np.array([stairs.start[fixed], stairs.end[fixed]])
-        self.sliders, slot = np.unique(self.rails, return_inverse=True)
-        self.slot = slot.ravel()
+        self.sliders, first, slot = np.unique(self.rails, return_index=True, return_inverse=True)
+        self.slot = slot.ravel()  # which slider each end of a rail is
         # A point that two of the channel's patches share cannot slide along both.
         patch = np.tile(stairs.patch[fixed], 2)
-        self.can_slide = (
-            np.bincount(self.slot, patch)
-            == np.bincount(self.slot) * patch[np.unique(self.slot, return_index=True)[1]]
-        )
+        self.can_slide = np.bincount(self.slot, patch) == np.bincount(self.slot) * patch[first]
 
     def move(self, wanted: Points, *, spread: bool) -> None:
         """Shift the driven points by as much of `wanted` as the quality limits allow."""
@@ -52,7 +52,8 @@ class Mover:
             self._spread(tangent)
         else:
             self.shift[~self.is_driven] = 0
-        origin, scale = self.points, np.ones(len(self.points))
+        origin = self.points
+        scale = np.ones(len(self.points))
         for attempt in range(2 * RELAXATIONS):
             self.points = origin + scale * self.shift
             give_up = attempt >= RELAXATIONS
@@ -60,7 +61,7 @@ class Mover:
             if not len(offenders):
                 return
             scale[offenders] *= 0 if give_up else ERROR_REDUCTION
-            self._feather(scale, offenders, origin)
+            self._smooth_scale(scale, offenders, origin)
 
     def _tangents(self) -> Points:
         """The direction in which each point of the channel's own boundary may slide."""
@@ -79,6 +80,10 @@ class Mover:
 
     def _spread(self, tangent: Points) -> None:
         """Diffuse the shift, with edges weighted by their closeness to the ribbon.
+
+        Each sweep is a step of Jacobi's method, relaxed by a half: s ← s + ½ Σ w (s' − s) / W. The
+        sum is over a point's neighbours s', w is one over an edge's distance from the ribbon, and
+        W is Σ w with the weight of the edge to the point's twin on the other plane.
 
         The last move's shift is the first guess, as in snappyHexMesh. This is the mesher's inner
         loop, so it works in single precision on x and y interleaved.
@@ -101,24 +106,27 @@ class Mover:
         share = ~self.is_driven / (2 * total)
         keep = np.repeat(1 - share * (total - own), 2)
 
-        now, then = self.shift.astype(np.complex64), np.empty(len(points), np.complex64)
-        old, new = now.view(np.float32), then.view(np.float32)
+        shift = self.shift.astype(np.complex64)
+        next_shift = np.empty(len(points), np.complex64)
+        old = shift.view(np.float32)
+        new = next_shift.view(np.float32)
         terms: list[tuple[Singles, Singles, Singles]] = []
         for offset, weight in links:
-            low, high = slice(None, -2 * offset), slice(2 * offset, None)
+            low = slice(None, -2 * offset)
+            high = slice(2 * offset, None)
             terms.append((new[low], np.repeat(weight * share[:-offset], 2), old[high]))
             terms.append((new[high], np.repeat(weight * share[offset:], 2), old[low]))
         for _ in range(SPREAD_SWEEPS):
             np.multiply(keep, old, out=new)
             for target, factor, neighbour in terms:
                 target += factor * neighbour
-            then[self.sliders] = tangent * dot(tangent, then[self.sliders])
+            next_shift[self.sliders] = tangent * dot(tangent, next_shift[self.sliders])
             old[:] = new
         wanted = self.shift[self.driven]
-        self.shift[:] = now
+        self.shift[:] = shift
         self.shift[self.driven] = wanted
 
-    def _feather(self, scale: NDArray[np.float64], offenders: Index, origin: Points) -> None:
+    def _smooth_scale(self, scale: NDArray[np.float64], offenders: Index, origin: Points) -> None:
         """Let the points near the offenders hold back too, so that the shift stays smooth."""
         grid = self.stairs.grid
         marked = np.zeros_like(self.is_driven)
@@ -130,6 +138,7 @@ class Mover:
         weight = exists / (np.abs(origin[others] - origin[near]) + 1e-15)
         weight /= 2 * (weight.sum(axis=0) + 1 / THICKNESS)
         driven = self.is_driven[near]
-        for group in SCALE_SWEEPS * (driven, ~driven):
-            change = (weight * (scale[others] - scale[near])).sum(axis=0)
-            scale[near] += group * np.minimum(change, 0)
+        for _ in range(SCALE_SWEEPS):
+            for group in (driven, ~driven):
+                change = (weight * (scale[others] - scale[near])).sum(axis=0)
+                scale[near] += group * np.minimum(change, 0)

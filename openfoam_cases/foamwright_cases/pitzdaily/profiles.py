@@ -8,6 +8,8 @@ from .grid import LEVELS_MM, STATIONS_MM, Grid, Index, Points, Reals, base_grid
 from .mesh import Mesh
 
 INLET_GAP = 0.0254
+INLET_SPEED = 10
+DYNAMIC_PRESSURE = INLET_SPEED**2 / 2
 # The base grid's columns that carry a profile: every one at the step, fewer further away.
 COLUMNS = np.r_[0:15:3, 15:23, 23:40:2, 40:196:4, 196:223:2]
 HEIGHTS = (1 - np.cos(np.linspace(0.12, np.pi - 0.12, 40))) / 2
@@ -33,7 +35,9 @@ STATIONS = column_centres(base_grid())[COLUMNS]
 
 def gap(wall: Points, x: Reals, upstream: Reals) -> tuple[Reals, Reals]:
     """The fluid's lowest and highest y at each x; `upstream` is negative before the step."""
-    floor, *_, roof = (np.interp(1000 * x, STATIONS_MM, y) / 1000 for y in np.transpose(LEVELS_MM))
+    levels = np.transpose(LEVELS_MM)
+    floor = np.interp(1000 * x, STATIONS_MM, levels[0]) / 1000
+    roof = np.interp(1000 * x, STATIONS_MM, levels[-1]) / 1000
     ribbon = np.interp(x, np.maximum.accumulate(wall.real), wall.imag)
     return np.maximum(ribbon, np.where(upstream < 0, 0, floor)), roof
 
@@ -50,15 +54,14 @@ class Chart:
         self.x = column_centres(grid)[self.column]
         low, high = gap(wall, mesh.centres.real, self.x)
         self.height = (mesh.centres.imag - low) / (high - low)
-        self.speed = 10 * INLET_GAP / (high - low)
-        self.areas = mesh.areas
-        self.width = np.diff(grid.points[:: grid.stride].real)
+        self.speed = INLET_SPEED * INLET_GAP / (high - low)
 
     def profiles(self, flow: Flow) -> Reals:
         """Sample a flow that was solved on the base grid's columns."""
         velocity = flow.velocity / self.speed
         pressure = flow.pressure - flow.pressure[self.column == 0].mean()
-        values = velocity.real, velocity.imag, pressure / 50, np.log(flow.k), np.log(flow.epsilon)
+        rise = pressure / DYNAMIC_PRESSURE
+        values = (velocity.real, velocity.imag, rise, np.log(flow.k), np.log(flow.epsilon))
         profiles = []
         for column in COLUMNS:
             cells = np.flatnonzero(self.column == column)
@@ -67,20 +70,25 @@ class Chart:
         return np.array(profiles)
 
     def flow(self, profiles: Reals) -> Flow:
-        (i, s), (j, t) = _bracket(STATIONS, self.x), _bracket(HEIGHTS, self.height)
+        """Bilinear interpolation between stations and heights."""
+        station, along = _bracket(STATIONS, self.x)
+        height, up = _bracket(HEIGHTS, self.height)
         table = profiles.transpose(1, 0, 2).reshape(profiles.shape[1], -1)
-        at = i * len(HEIGHTS) + j
-        before, after = (
-            (1 - t) * table.take(index, axis=1) + t * table.take(index + 1, axis=1)
-            for index in (at, at + len(HEIGHTS))
-        )
-        u, v, pressure, log_k, log_epsilon = (1 - s) * before + s * after
+
+        def on_station(station: Index) -> Reals:
+            below = station * len(HEIGHTS) + height
+            return (1 - up) * table.take(below, axis=1) + up * table.take(below + 1, axis=1)
+
+        values = (1 - along) * on_station(station) + along * on_station(station + 1)
+        u, v, pressure, log_k, log_epsilon = values
         outlet = pressure[self.column == self.column.max()].mean()
         velocity = (u + 1j * v) * self.speed
-        return Flow(velocity, 50 * (pressure - outlet), np.exp(log_k), np.exp(log_epsilon))
+        pressure = DYNAMIC_PRESSURE * (pressure - outlet)
+        return Flow(velocity, pressure, np.exp(log_k), np.exp(log_epsilon))
 
 
 def _bracket(marks: Reals, values: Reals) -> tuple[Index, Reals]:
+    """The mark before each value, and how far the value lies towards the next, from 0 to 1."""
     position = np.interp(values, marks, range(len(marks)))
     index = position.astype(np.intp).clip(max=len(marks) - 2)
     return index, position - index

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .grid import THICKNESS, Grid, Index, Mask, Points, centroids, cross
+from .grid import THICKNESS, TINY, Grid, Index, Mask, Points, centroids, cross
 
 MIN_ORTHOGONALITY = np.cos(np.radians(65))
 MAX_CONCAVITY = np.sin(np.radians(80))
@@ -35,13 +35,14 @@ class Inspector:
 
         # In each face's own frame: the real part runs along it, from 0 to 1.
         start, end = points[self.ends]
-        frame = 1 / (end - start + 1e-300)
-        near, far = (centre[self.owner] - start) * frame, (centre[self.neighbour] - start) * frame
+        frame = 1 / (end - start + TINY)
+        near = (centre[self.owner] - start) * frame
+        far = (centre[self.neighbour] - start) * frame
         link = near - far
         length = np.abs(link)
-        weight = near.imag / (link.imag + 1e-300)
-        miss = np.abs(near.real - weight * link.real - 0.5)
-        ratio = area[self.owner] / (area[self.neighbour] + 1e-300)
+        weight = near.imag / (link.imag + TINY)  # where the link between the centres crosses
+        miss = np.abs(near.real - weight * link.real - 0.5)  # from there to the face's middle
+        ratio = area[self.owner] / (area[self.neighbour] + TINY)
         bad = (
             (link.imag < MIN_ORTHOGONALITY * length)
             | (miss > MAX_SKEWNESS * np.maximum(0.2 * length, 0.5))
@@ -50,7 +51,7 @@ class Inspector:
             | (ratio > 1 / MIN_VOLUME_RATIO)
         )
         if whole_cells:
-            folded[flat] = folded[self.owner[bad]] = folded[self.neighbour[bad]] = True
+            folded[np.concatenate([flat, self.owner[bad], self.neighbour[bad]])] = True
         groups = (
             self.corners[:, folded],
             self.corners[[side, (side + 1) % 4], flat],

@@ -41,11 +41,14 @@ class Rim:
     """The points of the ribbon patch. Arrays [2, n] hold the edge into each, and the one out."""
 
     def __init__(self, stairs: Staircase, wall: Points) -> None:
-        grid, ribbon = stairs.grid, stairs.patch == Patch.RIBBON
+        grid = stairs.grid
+        ribbon = stairs.patch == Patch.RIBBON
         index = np.union1d(stairs.start[ribbon], stairs.end[ribbon])
-        self.index = index = index[np.argsort(dot(AXIS, grid.points[index]), kind="stable")]
+        index = index[np.argsort(dot(AXIS, grid.points[index]), kind="stable")]
+        self.index = index
         edge = np.zeros((2, len(grid.points)), dtype=np.intp)
-        edge[0, stairs.end] = edge[1, stairs.start] = np.arange(len(ribbon))
+        edge[0, stairs.end] = np.arange(len(ribbon))
+        edge[1, stairs.start] = np.arange(len(ribbon))
         edge = edge[:, index]
         self.on_ribbon: Mask = ribbon[edge]
         self.adjacent: Index = np.array([stairs.start[edge[0]], stairs.end[edge[1]]])
@@ -73,7 +76,8 @@ class Rim:
 
     def approach(self, points: Points, progress: float) -> Points:
         """The shift for one step: smooth at first, and exactly onto the wall at progress 1."""
-        here, adjacent = points[self.index], points[self.adjacent]
+        here = points[self.index]
+        adjacent = points[self.adjacent]
         middle = (here + adjacent) / 2
         outward = unit(adjacent - here) * np.array([[1j], [-1j]])
         feet, normals = project(self.wall, np.concatenate([here, middle[1]]))
@@ -88,15 +92,15 @@ class Rim:
         cosine = dot(normal[0], normal[1])
         corner = (gap < self.reach).all(axis=0) & (cosine < CORNER) & (cosine >= OPPOSED)
         fold = self.on_ribbon.all(axis=0) & (dot(outward[0], outward[1]) < FOLD)
+        # At a corner, a point makes for where its two lines meet (by Cramer's rule).
         height = dot(normal, anchor - here)[:, corner]
         first, second = normal[:, corner]
         meeting = 1j * (height[1] * first - height[0] * second) / cross(first, second)
         meeting = unit(meeting) * np.minimum(np.abs(meeting), self.reach[corner])
 
         seekers = np.concatenate([np.flatnonzero(corner), np.flatnonzero(fold)])
-        pinned, pull = self._pull(
-            here, seekers, np.concatenate([here[corner] + meeting, here[fold]])
-        )
+        guesses = np.concatenate([here[corner] + meeting, here[fold]])
+        pinned, pull = self._pull(here, seekers, guesses)
         shift = np.where(pinned, (1 - progress) * shift + progress * pull, shift)
         if progress == 1:
             return shift
@@ -107,7 +111,8 @@ class Rim:
 
     def _pull(self, here: Points, seekers: Index, guesses: Points) -> tuple[Mask, Points]:
         """Give the feature nearest each guess to the closest seeker, or neighbour of one."""
-        pinned, pull = np.zeros(len(here), dtype=bool), np.zeros_like(here)
+        pinned = np.zeros(len(here), dtype=bool)
+        pull = np.zeros_like(here)
         if not len(seekers):
             return pinned, pull
         targets = self.features[nearest_node(self.features, guesses, 16)]
@@ -117,7 +122,8 @@ class Rim:
         offers = targets - here[taker]
         order = np.argsort(np.abs(offers), kind="stable")
         takers, shortest = np.unique(taker[order], return_index=True)
-        pinned[takers], pull[takers] = True, offers[order[shortest]]
+        pinned[takers] = True
+        pull[takers] = offers[order[shortest]]
 
         # Two pinned points must not squeeze the face between them to nothing.
         after = self.beside[1]

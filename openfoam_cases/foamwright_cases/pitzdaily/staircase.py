@@ -34,13 +34,15 @@ def cut(grid: Grid, wall: Points) -> Staircase:
     """Keep the cells whose centres are above the wall, except those that snapping would flatten."""
     cells = np.flatnonzero(grid.cells)
     fluid = np.zeros_like(grid.cells)
-    fluid[cells] = clearance(wall, centroids(grid.points[cells + grid.corners[:, None]])[0]) > 0
+    centres, _ = centroids(grid.points[cells + grid.corners[:, None]])
+    fluid[cells] = clearance(wall, centres) > 0
     # snappyHexMesh looks twice for cells that have every point on the ribbon.
     for _ in range(2):
         stairs = _outline(grid, _connected(grid, fluid), wall)
         free = np.ones_like(fluid)
         on_ribbon = stairs.patch == Patch.RIBBON
-        free[stairs.start[on_ribbon]] = free[stairs.end[on_ribbon]] = False
+        free[stairs.start[on_ribbon]] = False
+        free[stairs.end[on_ribbon]] = False
         fluid = stairs.fluid & grid.cells_at(free)
         if np.array_equal(fluid, stairs.fluid):
             return stairs
@@ -61,7 +63,8 @@ def _connected(grid: Grid, fluid: Mask) -> Mask:
 
 def _outline(grid: Grid, fluid: Mask, wall: Points) -> Staircase:
     side, cell = np.nonzero([fluid & ~np.roll(fluid, -offset) for offset in grid.across])
-    start, end = cell + grid.corners[side], cell + grid.corners[(side + 1) % 4]
+    start = cell + grid.corners[side]
+    end = cell + grid.corners[(side + 1) % 4]
     column = cell // grid.stride
     last_column = len(fluid) // grid.stride - 2
     # A face of the channel's floor goes to the ribbon when that passes between it and its cell.

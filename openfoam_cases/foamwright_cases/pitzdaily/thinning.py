@@ -12,9 +12,11 @@ import numpy as np
 from .grid import COLUMNS, ROWS, Grid, Index, Points, Reals, base_grid
 from .wall import has_low_step
 
-LIP_COLUMN, LIP_ROW = COLUMNS[0], ROWS[0] + ROWS[1]
+LIP_COLUMN = COLUMNS[0]
+LIP_ROW = ROWS[0] + ROWS[1]
 # A shoulder is convex by more than BEND (1/m), and slopes between these angles (rad).
-BEND, ANGLES = 4, (-0.8, 0.2)
+BEND = 4
+ANGLES = (-0.8, 0.2)
 EXPOSED = 0.005 - 0.012j  # Downstream of this and above it, the wall stands in the main stream.
 DIFFUSER_END = 0.2  # Beyond it the channel narrows, and the flow stays attached to a low wall.
 GROWTH = 0.3  # by how many cells a merged one widens, for each cell of distance
@@ -23,7 +25,8 @@ GROWTH = 0.3  # by how many cells a merged one widens, for each cell of distance
 def thinned(wall: Points, columns: int, rows: int) -> Grid:
     """Merges up to so many columns and rows, but none at the lip, roof, outlet or a shoulder."""
     grid = base_grid()
-    points, cells = grid.points.reshape(-1, grid.stride), grid.cells.reshape(-1, grid.stride)
+    points = grid.points.reshape(-1, grid.stride)
+    cells = grid.cells.reshape(-1, grid.stride)
     places = _shoulders(wall)
     column = np.searchsorted(points[:, 0].real, places.real).clip(max=sum(COLUMNS))
     row = (points[column].imag < places.imag[:, None]).sum(axis=1)
@@ -39,7 +42,8 @@ def thinned(wall: Points, columns: int, rows: int) -> Grid:
 
 
 def _shoulders(wall: Points) -> Points:
-    places, spans = wall[1:-1], np.diff(wall)
+    places = wall[1:-1]
+    spans = np.diff(wall)
     angles = np.angle(spans[1:])
     convex = np.angle(spans[:-1] * spans[1:].conj()) > BEND * np.abs(spans[1:])
     in_flow = (places.real > EXPOSED.real) & (places.imag > EXPOSED.imag)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from stl import Mesh, Mode
 
-from .grid import Index, Points, Reals, dot, unit
+from .grid import TINY, Index, Points, Reals, dot, in_space, unit
 
 HEAD = np.array([-0.01, 0.0])
 TAIL = np.array([0.276 - 0.0180675j, 0.287397 - 0.0168678j])
@@ -16,7 +16,11 @@ LOW_STEP = 0.001
 
 
 def curve(design: Reals) -> Points:
-    """The wall's 513 points, from upstream to downstream."""
+    """The wall's 513 points, from upstream to downstream.
+
+    Each pass of subdivision puts a point in the middle of each edge, and moves each old point to
+    (previous + 6 itself + next) / 8. The limit is a cubic B-spline.
+    """
     control = np.sort(design[0::2] + 1j * design[1::2])  # so that a tie does not depend on order
     points = np.concatenate([HEAD, control[np.argsort(dot(AXIS, control), kind="stable")], TAIL])
     for _ in range(PASSES):
@@ -34,7 +38,8 @@ def clearance(wall: Points, points: Points) -> Reals:
     Subdivision keeps the control points' order along that axis, so even a wall that overhangs is
     the graph of a function there.
     """
-    wall, points = wall / AXIS, points / AXIS
+    wall = wall / AXIS
+    points = points / AXIS
     # Upstream of the ribbon, the inlet's floor carries it on.
     wall = np.concatenate([-1 / AXIS, wall])
     return points.imag - np.interp(points.real, wall.real, wall.imag)
@@ -61,8 +66,9 @@ def project(wall: Points, points: Points) -> tuple[Points, Points]:
     half to the other, whose normal is opposite.
     """
     segment = (nearest_node(wall, points) + np.array([[-1], [0]])).clip(0, len(wall) - 2)
-    start, span = wall[segment], wall[segment + 1] - wall[segment]
-    fraction = (dot(span, points - start) / (dot(span, span) + 1e-300)).clip(0, 1)
+    start = wall[segment]
+    span = wall[segment + 1] - start
+    fraction = (dot(span, points - start) / (dot(span, span) + TINY)).clip(0, 1)
     foot = start + fraction * span
     best = np.abs(foot - points).argmin(axis=0), np.arange(len(points))
     return foot[best], unit(span[best]) * np.where(fraction[best] < 0.5, -1j, 1j)
@@ -74,10 +80,8 @@ def write_stl(wall: Points, path: Path) -> None:
     The two triangles of each segment have opposed normals. That makes the ribbon's inner edges
     features for snappyHexMesh, and the published values depend on it.
     """
-    low, high = (
-        np.column_stack([wall.real, wall.imag, np.full(len(wall), z)])
-        for z in (-HALF_WIDTH, HALF_WIDTH)
-    )
+    low = in_space(wall, -HALF_WIDTH)
+    high = in_space(wall, HALF_WIDTH)
     triangles = np.stack([low[:-1], low[1:], high[:-1], high[:-1], high[1:], low[1:]], axis=1)
     ribbon = Mesh(np.zeros(2 * len(triangles), dtype=Mesh.dtype))
     ribbon.vectors[:] = triangles.reshape(-1, 3, 3)
