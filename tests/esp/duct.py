@@ -31,7 +31,9 @@ def build(case, values):
         permeable[values["fitting"]] = block.above[0][depth - 1].ravel()
     else:
         porous[values["fitting"]] = block.cells[depth : 2 * depth].ravel()
-    writer.write(case, block, Fittings(np.empty(0, np.int32), permeable, porous, depth), values)
+    fittings = Fittings(np.empty(0, np.int32), permeable, porous, depth)
+    writer.write_mesh(case, block, fittings, values)
+    writer.write_resistances(case, fittings, values)
     with (case / "0/U").open("a") as file:
         file.write("\nboundaryField { walls { type slip; } }\n")
 

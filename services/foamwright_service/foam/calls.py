@@ -1,5 +1,6 @@
 """One call of one of OpenFOAM's programs, whether a step makes it or a script."""
 
+import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -9,8 +10,10 @@ from pathlib import Path
 from foamwright_service.casekit import dictionary
 from foamwright_service.foam.installation import Installation
 from foamwright_service.problems.programs import is_mesher, is_solver
+from foamwright_service.processes import guard
 
 LAUNCHERS = ("mpirun", "mpiexec")
+_OF_ONE_ATTEMPT = ("PATH", "HOME", "TMPDIR", "PWD", "OLDPWD", "_", guard.MARK)
 _RANK_OPTIONS = ("-n", "-np", "--n", "--np", "-c")
 _SOLVES_NOTHING = re.compile(r"-postProcess|-dry-run.*|-help.*|-list.*|-doc.*")
 # Ranks wait for each other by spinning, which is a hundred times slower when they share cores.
@@ -46,6 +49,24 @@ class Call:
         if is_mesher(self.name) or any(map(_SOLVES_NOTHING.fullmatch, self.arguments)):
             return False
         return is_solver(self.name) or self.name == application(self.target)
+
+    def runs_functions(self) -> bool:
+        """Whether OpenFOAM's program may run the function objects in controlDict."""
+        words = " ".join([self.name, *self.arguments])
+        return bool(re.search(r"(?i)postProcess|FunctionObjects|Foam\b", words))
+
+    def identity(self, root: Path, installation: Installation | None) -> str | None:
+        """What decides its result besides the files in `root`, wherever that folder is.
+
+        None if an argument names a file elsewhere, which may differ from one call to the next.
+        """
+        known = [root, installation.folder] if installation else [root]
+        for path in [self.case, *((self.case / word).resolve() for word in self.arguments)]:
+            if not any(path.is_relative_to(folder.resolve()) for folder in known):
+                return None
+        environment = {k: v for k, v in self.environment.items() if k not in _OF_ONE_ATTEMPT}
+        parts = [self.program, self.arguments, str(self.case), self.ranks, environment]
+        return json.dumps(parts, sort_keys=True).replace(str(root), "")
 
     def in_its_case(self) -> "Call":
         """The same call, made from the case that it works on."""

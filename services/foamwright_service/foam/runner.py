@@ -5,6 +5,8 @@ However the case is run, it passes one point at which it stands ready and the so
 """
 
 import dataclasses
+import functools
+import os
 import shlex
 import shutil
 import tempfile
@@ -21,10 +23,11 @@ from foamwright_service.foam.solving import LOG_BYTES
 from foamwright_service.foam.standins import StandIns, programs_on
 from foamwright_service.foam.watch import Answer, Watch
 from foamwright_service.foam.workspace import Workspace
-from foamwright_service.problems import scripts
+from foamwright_service.problems import scripts, stages
 from foamwright_service.problems.fidelity import Fidelity, Values
 from foamwright_service.problems.programs import is_mesher
 from foamwright_service.problems.spec import Step
+from foamwright_service.reuse.meshes import made_once
 
 # Is given each solver's call and the path for its log, and says whether the steps go on.
 OnSolver = Callable[[Call, Path], bool]
@@ -102,7 +105,8 @@ class Run:
         self.root.mkdir(parents=True, exist_ok=True)
         with self._workspace.limiting_python():
             self._fidelity.write_case(self.root, self._values)
-        start = self.case = self.root
+            start = self.case = self.root
+            stages.before_steps(self._fidelity, self._values, start)
         steps = [(step, self._call(step, start)) for step in self._fidelity.recipe.steps]
         self._write_allrun(start, [call for _, call in steps])
         for step, call in steps:
@@ -118,6 +122,14 @@ class Run:
     ) -> None:
         """Runs any of OpenFOAM's programs but the watched solver, and raises if it fails."""
         output = self._keep_log(output or self._new_log(call))
+        run = functools.partial(self._run_tool, call, output, stdin, meshes)
+        is_fed = stdin is not None and stdin.resolve() != Path(os.devnull)
+        if is_fed or call.solves() or not (meshes or call.name in self._programs):
+            run()
+        else:
+            self._once(call, output, run)
+
+    def _run_tool(self, call: Call, output: Path, stdin: Path | None, meshes: bool) -> None:
         command, environment = call.launch(self._installation)
         status = self._workspace.run(command, output, environment, None, call.case, stdin)
         text = log.excerpt(output, LOG_BYTES)
@@ -129,6 +141,21 @@ class Run:
             progress = log.SolverLog()
             progress.feed(text if call.solves() else "")
             raise verdict.solver_failure(call.name, status, text, len(progress.iterations))
+
+    def _once(self, call: Call, output: Path, run: Callable[[], object]) -> None:
+        """Before the solver, a call that has been made on the same inputs is not made again."""
+        recipe = None if self.watch else call.identity(self.root, self._installation)
+        if recipe is None:
+            run()
+            return
+        made_once(
+            self.root,
+            [self._fidelity.snapshot.name, recipe],
+            run,
+            self._workspace.spares,
+            log=output,
+            runs_functions=call.name not in self._programs or call.runs_functions(),
+        )
 
     def discard(self) -> None:
         """Makes room for another try. Only the log is kept."""
@@ -148,7 +175,7 @@ class Run:
         self.case = solver.case
         (self.case / "case.foam").touch()
         with self._workspace.limiting_python():
-            self._fidelity.hooks.call("inspect", self.case, self._values)
+            stages.before_solver(self._fidelity, self._values, self.case)
 
     def _run_solver(self, solver: Call, output: Path) -> None:
         self._at_ready(solver)
@@ -203,7 +230,11 @@ class Run:
             if call.ranks == 1 and (step.role != "solve" or may_call_solver):
                 self._script_log = self._keep_log(self._new_log(call))
                 script = Script(step, call, self._script_log, stand_ins, code)
-                return self._follow_script(step, script, on_solver)
+                follow = functools.partial(self._follow_script, step, script, on_solver)
+                if step.role != "mesh":
+                    return follow()
+                self._once(call, self._script_log, follow)
+                return True
             environment = {**call.environment, "PATH": stand_ins.helpers_path}
             call = dataclasses.replace(call, environment=environment)
         if step.role == "solve":

@@ -19,6 +19,7 @@ from typing import Self
 from foamwright_service.errors import Cancelled, Fault, Infeasible
 from foamwright_service.problems.spec import Limits
 from foamwright_service.processes import guard
+from foamwright_service.reuse.spares import Spares
 
 _PREFIX = "foamwright-attempt-"
 _CHECK_EVERY_S = 0.25
@@ -79,11 +80,22 @@ class Workspace:
         )
         self._exit.callback(sentinel.communicate, b"done\n")
         self._exit.callback(guard.clear, folder, self._sessions)
+        self._exit.callback(self._give_back_spares, folder)
         folder.mkdir(mode=0o700)
         lock = os.open(folder, os.O_RDONLY)
         self._exit.callback(os.close, lock)
         fcntl.flock(lock, fcntl.LOCK_EX)
         return folder
+
+    @functools.cached_property
+    def spares(self) -> Spares:
+        return Spares(self.folder.parent)
+
+    def _give_back_spares(self, folder: Path) -> None:
+        if "spares" in vars(self):
+            if self._sessions:  # a program that was left running could still write to one
+                guard.kill(folder, self._sessions)
+            self.spares.give_back()
 
     def run(
         self,

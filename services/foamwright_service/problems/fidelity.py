@@ -24,6 +24,7 @@ class Fidelity:
 
     def __init__(self, name: str, snapshot: Path, toml: TomlFile, hooks: Hooks) -> None:
         self.name, self.hooks, self._toml = name, hooks, toml
+        self.snapshot = snapshot
         self.recipe = recipe = toml.recipes[name]
         self._used: set[str] = set()
         self._known = ["fidelity"]
@@ -89,7 +90,6 @@ class Fidelity:
 
     def write_case(self, case: Path, values: Values) -> None:
         self.template.write(case, self._words(values))
-        self.hooks.call("build", case, values)
 
     def command(self, step: Step, values: Values) -> list[str]:
         """Split before it is filled, so that a value stays one argument."""
@@ -168,7 +168,7 @@ class Fidelity:
     def _check_effects(self) -> None:
         """Otherwise every design would quietly get the same answer."""
         fields, variables = self.template.fields, self._toml.spec.variables.keys()
-        if not self.hooks.has("build"):
+        if not self.hooks.writes_files:
             # One fidelity may leave out a step that another has.
             steps = [step for recipe in self._toml.recipes.values() for step in recipe.steps]
             for file, names in fields.items():

@@ -33,7 +33,10 @@ MAX_BYTES = 20e9
 _LEFT_FREE_BYTES = 1e9
 # Compiled code holds the path of its case, and OpenFOAM makes it again when it is missing.
 _LEFT_OUT = re.compile(r"(^|/)(log|log\.[^/]*|dynamicCode)$")
+_OUTSIDE_INCLUDE = re.compile(rb'#s?include\w*\s+"(/|~|\$\{?(HOME|TMPDIR))')
 _FOLDER = (0,)
+_REUSED = "reused"
+_TRY_AGAIN_AFTER_S = 600
 
 State = dict[str, tuple[int, ...]]
 
@@ -51,9 +54,10 @@ def made_once(
     make: Callable[[], object],
     spares: Spares,
     *,
+    log: Path | None = None,
     runs_functions: bool = True,
-) -> bool:
-    """Calls `make`, or else puts its kept result into `case`. Says whether it was kept.
+) -> None:
+    """Calls `make`, or else puts what it made before into `case`, and what it said into `log`.
 
     `recipe` is JSON that names all that decides the result besides the case's files. Most
     programs open controlDict; for one that does not run its `functions`, those are no input.
@@ -69,8 +73,8 @@ def made_once(
     for listed in folder.glob("inputs-*.json"):
         with contextlib.suppress(FileNotFoundError):  # none is kept, or it has just been dropped
             names = json.loads(listed.read_text())
-            _restore(folder / _hash({name: digest(name) for name in names}), case, spares)
-            return True
+            _restore(folder / _hash({name: digest(name) for name in names}), case, log, spares)
+            return
 
     # The program may overwrite an input, so all are hashed first. Originals are hashed only once.
     digests = {name: digest(name) for name, state in before.items() if state != _FOLDER}
@@ -78,20 +82,22 @@ def made_once(
         watch = OpenedFiles([case, *(case / name for name in before if name not in digests)])
     except OSError:
         make()
-        return False
+        return
     with watch:
         make()
         opened = watch.paths()
-    if opened is not None:
-        after = _state(case)
-        inputs = {
-            name: content
-            for name, content in digests.items()
-            if case / name in opened or after.get(name) != before[name]
-        }
-        with contextlib.suppress(OSError):  # a full or read-only cache only costs time
-            _keep(folder, inputs, _changes(before, after), case)
-    return False
+    if opened is None:
+        return
+    after = _state(case)
+    inputs = {
+        name: content
+        for name, content in digests.items()
+        if case / name in opened or after.get(name) != before[name]
+    }
+    changes = _changes(before, after)
+    with contextlib.suppress(OSError):  # a full or read-only cache only costs time
+        if _is_self_contained(case, after, inputs, changes) and _has_room(folder):
+            _keep(folder, inputs, changes, case, log)
 
 
 def _shelf() -> Path:
@@ -128,11 +134,14 @@ def _changes(before: State, after: State) -> _Changes:
     )
 
 
-def _restore(result: Path, case: Path, spares: Spares) -> None:
+def _restore(result: Path, case: Path, log: Path | None, spares: Spares) -> None:
     """Leaves the case as it was if the result is dropped while we copy it."""
     changes = _Changes(**json.loads((result / "changes.json").read_text()))
     os.utime(result)
     os.utime(result.parent)
+    (result.parent / _REUSED).touch()
+    if log:
+        shutil.copyfile(result / "log", log)
     with tempfile.TemporaryDirectory(dir=case) as arriving:
         for number, name in enumerate(changes.files):
             spares.place(result / "files" / name, Path(arriving, str(number)))
@@ -147,9 +156,17 @@ def _restore(result: Path, case: Path, spares: Spares) -> None:
             spares.move(Path(arriving, str(number)), case / name)
 
 
-def _keep(folder: Path, inputs: dict[str, str], changes: _Changes, case: Path) -> None:
-    if any(_is_tied_to(case, case / name) for name in [*changes.folders, *changes.files]):
-        return
+def _has_room(folder: Path) -> bool:
+    """Where every design has a mesh of its own, keeping more of them would only cost time."""
+    results = _results(folder)
+    if len(results) < RESULTS_KEPT or (folder / _REUSED).exists():
+        return True
+    return time.time() - results[-1].stat().st_mtime > _TRY_AGAIN_AFTER_S
+
+
+def _keep(
+    folder: Path, inputs: dict[str, str], changes: _Changes, case: Path, log: Path | None
+) -> None:
     if not folder.is_dir():
         _shelf().mkdir(mode=0o700, parents=True, exist_ok=True)
         _sweep()
@@ -164,21 +181,35 @@ def _keep(folder: Path, inputs: dict[str, str], changes: _Changes, case: Path) -
             (draft / "files" / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(case / name, draft / "files" / name)
         (draft / "changes.json").write_text(json.dumps(asdict(changes)))
+        if log:
+            shutil.copyfile(log, draft / "log")
         names = sorted(inputs)
         Path(holder, "inputs").write_text(json.dumps(names))
         Path(holder, "inputs").replace(folder / f"inputs-{_hash(names)}.json")
         draft.rename(folder / _hash(inputs))
-    results = _newest_first(path.parent for path in folder.glob("[!.]*/changes.json"))
-    for result in results[RESULTS_KEPT:]:
+    for result in _results(folder)[RESULTS_KEPT:]:
         _drop(result)
+        (folder / _REUSED).unlink(missing_ok=True)
 
 
-def _is_tied_to(case: Path, path: Path) -> bool:
-    """A link, or a file that names its scratch folder, would be wrong in another case."""
-    if path.is_symlink():
-        return True
-    is_small_file = path.is_file() and path.stat().st_size < LARGE_BYTES
-    return is_small_file and os.fsencode(case) in path.read_bytes()
+def _results(folder: Path) -> list[Path]:
+    return _newest_first(path.parent for path in folder.glob("[!.]*/changes.json"))
+
+
+def _is_self_contained(case: Path, after: State, inputs: Iterable[str], changes: _Changes) -> bool:
+    """Whether we could watch all that it read, and all that it wrote would fit another case."""
+    links = {name for name in after if (case / name).is_symlink()}
+    if any(not (case / name).resolve().is_relative_to(case) for name in links):
+        return False
+    if links.intersection([*changes.folders, *changes.files]):
+        return False
+    if any(_OUTSIDE_INCLUDE.search(_if_small(case / name)) for name in inputs):
+        return False
+    return not any(os.fsencode(case) in _if_small(case / name) for name in changes.files)
+
+
+def _if_small(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() and path.stat().st_size < LARGE_BYTES else b""
 
 
 def _sweep() -> None:
