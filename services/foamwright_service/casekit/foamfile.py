@@ -41,6 +41,8 @@ def replace(path: Path, *parts: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.unlink(missing_ok=True)
     _gzipped(path).unlink(missing_ok=True)
+    if path.suffix == ".gz":
+        parts = (gzip.compress(b"".join(parts), compresslevel=1, mtime=0),)
     with path.open("wb") as file:
         file.writelines(parts)
 
