@@ -1,7 +1,7 @@
 """One declared shape, on the geometry that it deforms."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -42,22 +42,30 @@ class Shape:
         """(nx, ny, nz, 3): how far each control point moves."""
         return self.lattice.movements({each: values[key] for key, each in self.controls.items()})
 
-    def displacement(self, points: Reals, values: Mapping[str, Any]) -> Reals:
-        """(n, 3), for any (n, 3) points of the mesh or the surface."""
-        inside, freedom = (
-            self._on_boundary if points is self.boundary.points else self._free(points)
-        )
-        result = np.zeros_like(points)
-        result[inside] = freedom * self.lattice.displacement(points[inside], self.movements(values))
-        if self.boundary.wedge:
-            # A point on a side of the wedge moves along that side.
-            radial, on_axis = self.boundary.wedge
-            offsets = points - on_axis
-            radii = np.where(offsets[:, radial] == 0, np.inf, offsets[:, radial])
-            result[:, self.boundary.flat] = (
-                result[:, radial] * offsets[:, self.boundary.flat] / radii
-            )
-        return result
+    def displacement_of(self, points: Reals) -> Callable[[Mapping[str, Any]], Reals]:
+        """A function from a design's values to the (n, 3) displacements of these points.
+
+        What does not depend on the design is worked out here, once.
+        """
+        flat = self.boundary.flat
+        inside = np.flatnonzero(self.lattice.holds(points))
+        places = points[inside]
+        freedom = np.ones_like(places)
+        for anchor in self._anchors:
+            freedom[:, anchor.axes] *= anchor.freedom(flattened(places, flat))[:, None]
+
+        def displacement(values: Mapping[str, Any]) -> Reals:
+            moving = freedom * self.lattice.displacement(places, self.movements(values))
+            if self.boundary.wedge:  # a point on a side of the wedge moves along that side
+                radial, on_axis = self.boundary.wedge
+                offsets = places - on_axis
+                radii = np.where(offsets[:, radial] == 0, np.inf, offsets[:, radial])
+                moving[:, flat] = moving[:, radial] * offsets[:, flat] / radii
+            result = np.zeros_like(points)
+            result[inside] = moving
+            return result
+
+        return displacement
 
     @functools.cached_property
     def enclosure(self) -> Enclosure:
@@ -72,6 +80,10 @@ class Shape:
         """(n, 3, 3): the shape's own patches, where the boundary's points have moved to `points`."""
         return self.enclosure.corners(points)[: self.enclosure.own_count]
 
+    def measure(self, points: Reals) -> dict[str, float]:
+        """Its outputs by name."""
+        return {f"{self.name}_{key}": value for key, value in self.gauge.measure(points).items()}
+
     def objection(self, points: Reals) -> str | None:
         """A sentence on why the surface is unsound there, which no cell need show."""
         if self.gauge.thicknesses(self.enclosure.corners(points)).min() < 0:
@@ -84,19 +96,6 @@ class Shape:
         if areas[is_turned].sum() > 1e-3 * areas.sum():
             return f"The surface of {self.name} folds over."
         return None
-
-    @functools.cached_property
-    def _on_boundary(self) -> tuple[Any, Reals]:
-        return self._free(self.boundary.points)
-
-    def _free(self, points: Reals) -> tuple[Any, Reals]:
-        """The points that are in the box, and how freely each of those moves along each axis."""
-        inside = np.flatnonzero(self.lattice.holds(points))
-        freedom = np.ones((len(inside), 3))
-        for anchor in self._anchors:
-            places = flattened(points[inside], self.boundary.flat)
-            freedom[:, anchor.axes] *= anchor.freedom(places)[:, None]
-        return inside, freedom
 
 
 def own_patches(boundary: Boundary, words: Sequence[str], fixed: Sequence[str] = ()) -> list[str]:
@@ -112,6 +111,12 @@ def own_patches(boundary: Boundary, words: Sequence[str], fixed: Sequence[str] =
     return names
 
 
-def moved(shapes: Sequence[Shape], points: Reals, values: Mapping[str, Any]) -> Reals:
-    """Shapes on the same geometry add their displacements."""
-    return points + sum(shape.displacement(points, values) for shape in shapes)
+class Mover:
+    """Moves some points by all the shapes on one geometry, whose displacements add."""
+
+    def __init__(self, shapes: Sequence[Shape], points: Reals) -> None:
+        self._points = points
+        self._displacements = [shape.displacement_of(points) for shape in shapes]
+
+    def moved(self, values: Mapping[str, Any]) -> Reals:
+        return self._points + sum(displacement(values) for displacement in self._displacements)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 AXES = "xyz"
 MOST_CONTROL_POINTS = 3000
+BASELINE_FOLDER = "baseline"
 _USUAL_MARGIN = 0.2  # of the box's size
 
 # Each shape has these outputs, as NAME_volume and so on: their units and descriptions.
@@ -86,6 +87,12 @@ class ShapeSpec(BaseModel):
             if not lower <= 0 <= upper or lower == upper:
                 raise ValueError(f"the range in {axis} must hold 0, which is your own geometry")
         return self
+
+    @property
+    def baseline_file(self) -> str:
+        """Where the problem's folder keeps the undeformed geometry."""
+        name = self.surface.removesuffix(".gz").replace("/", "-") if self.surface else "mesh"
+        return f"{BASELINE_FOLDER}/{name}.npz"
 
     @property
     def margins(self) -> tuple[float, ...]:

@@ -1,0 +1,84 @@
+"""A problem's shapes, by the geometry that they deform: the mesh, or one surface file.
+
+A gateway runs no mesher, so it knows a geometry only from the copy that `foamwright shapes` saves
+in the problem's folder. With that copy, a limit on a geometric output costs no run.
+"""
+
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from foamwright_service.casekit.foamfile import Reals
+from foamwright_service.errors import ProblemError
+from foamwright_service.shapes.boundary import Boundary
+from foamwright_service.shapes.shape import Mover, Shape
+from foamwright_service.shapes.spec import ShapeSpec
+
+
+class Geometry:
+    """The shapes on one undeformed boundary."""
+
+    def __init__(self, specs: Mapping[str, ShapeSpec], boundary: Boundary) -> None:
+        self.boundary = boundary
+        self.shapes: list[Shape] = []
+        for name, spec in specs.items():
+            try:
+                self.shapes.append(Shape(name, spec, boundary))
+            except ValueError as error:
+                raise ProblemError(f"shapes.{name}: {error}.", "problem.toml") from None
+        self._mover = Mover(self.shapes, boundary.points)
+
+    def moved(self, values: Mapping[str, Any]) -> Reals:
+        """The boundary's points, for a design."""
+        return self._mover.moved(values)
+
+    def is_moved_by(self, values: Mapping[str, Any]) -> bool:
+        return any(values[name] for shape in self.shapes for name in shape.controls)
+
+    def measure(self, values: Mapping[str, Any]) -> dict[str, float]:
+        points = self.moved(values)
+        return {key: each for shape in self.shapes for key, each in shape.measure(points).items()}
+
+    def objection(self, values: Mapping[str, Any]) -> str | None:
+        points = self.moved(values)
+        return next(filter(None, (shape.objection(points) for shape in self.shapes)), None)
+
+
+class Source:
+    """The shapes that are declared on the mesh, or on one `surface`."""
+
+    def __init__(self, specs: Mapping[str, ShapeSpec], snapshot: Path) -> None:
+        self.specs = specs
+        first = next(iter(specs.values()))
+        self.surface = first.surface
+        self.baseline_file = first.baseline_file
+        self._snapshot = snapshot
+
+    @functools.cached_property
+    def saved(self) -> Geometry | None:
+        path = self._snapshot / self.baseline_file
+        if not path.is_file():
+            return None
+        return Geometry(self.specs, Boundary.from_bytes(path.read_bytes()))
+
+    def geometry(self, found: Boundary) -> Geometry:
+        """For the boundary that an attempt found. The saved one is used if there is one, so that
+        the gateway and the worker measure alike."""
+        if not self.saved:
+            return Geometry(self.specs, found)
+        if not self.saved.boundary.is_like(found):
+            raise ProblemError(
+                f"the case's {self.surface or 'mesh'} is no longer the one that was saved here. "
+                "Run `foamwright shapes` on the problem's folder. If other variables change the "
+                "geometry too, delete this file instead.",
+                self.baseline_file,
+            )
+        return self.saved
+
+
+def sources(specs: Mapping[str, ShapeSpec], snapshot: Path) -> list[Source]:
+    grouped: dict[str, dict[str, ShapeSpec]] = {}
+    for name, spec in specs.items():
+        grouped.setdefault(spec.baseline_file, {})[name] = spec
+    return [Source(each, snapshot) for each in grouped.values()]
