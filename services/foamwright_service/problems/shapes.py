@@ -59,7 +59,7 @@ class Shapes:
 
     def measure(self, values: Mapping[str, Any], wanted: set[str]) -> dict[str, float]:
         """At least the `wanted` outputs, from the saved baselines."""
-        outputs = {}
+        outputs: dict[str, float] = {}
         for source in self.sources:
             names = wanted & {f"{name}_{each}" for name in source.specs for each in MEASURES}
             if names and not source.saved:

@@ -19,6 +19,7 @@ from pydantic import (
 
 from foamwright.model import Objective, Variable
 from foamwright_service.problems.programs import is_mesher, is_solver
+from foamwright_service.shapes.spec import ShapeSpec
 
 MAX_OBJECTIVES = 20
 MAX_LIMITS = 1000
@@ -248,7 +249,13 @@ class Recipe(Table):
     limits: Limits = Field(default_factory=Limits)
 
 
-class Spec(Recipe):
+class ShapeTables(Table):
+    """They are read first, since they add variables and outputs to the rest."""
+
+    shapes: dict[Name, ShapeSpec] = {}
+
+
+class Spec(Recipe, ShapeTables):
     name: Label
     description: str = ""
     openfoam: str = "v2412"

@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from foamwright_service.errors import ProblemError
-from foamwright_service.problems import spec
+from foamwright_service.problems import shapes, spec
+from foamwright_service.shapes.spec import ShapeSpec
 
 FILE_NAME = "problem.toml"
 MAX_BYTES = 4_000_000
@@ -28,6 +29,7 @@ _KEYS = {name: list(table.model_fields) for name, table in _SECTIONS.items()} | 
     "variables": spec.VARIABLE_KEYS,
     "outputs": list(spec.Output.model_fields),
     "steps": list(spec.Step.model_fields),
+    "shapes": list(ShapeSpec.model_fields),
     "calibrate": list(spec.OperatingPoint.model_fields),
 }
 # pydantic's names for a mistake, in a model and in a dataclass.
@@ -65,6 +67,7 @@ class TomlFile:
         except tomllib.TOMLDecodeError as error:
             raise _syntax_error(str(error), self.text) from None
         self.table = table
+        table = self._with_shapes(table)
         self.spec = self._validated(spec.Spec, {"name": default_name, **table})
         shared = {key: table[key] for key in spec.Recipe.model_fields if key in table}
         self.recipes: dict[str, spec.Recipe] = {
@@ -75,6 +78,28 @@ class TomlFile:
     def error(self, key: Key, message: str) -> ProblemError:
         dotted = ".".join(str(part) for part in key if isinstance(part, str))
         return ProblemError(f"{dotted}: {message}", FILE_NAME, self._line_of(key))
+
+    def _with_shapes(self, table: dict[str, Any]) -> dict[str, Any]:
+        """With the shapes' variables and outputs after the user's own. An entry under
+        `[variables]` can give one of a shape's variables a range of its own."""
+        declared = self._validated(spec.ShapeTables, {"shapes": table.get("shapes", {})}).shapes
+        variables, outputs = table.get("variables", {}), table.get("outputs", {})
+        if not (declared and isinstance(variables, dict) and isinstance(outputs, dict)):
+            return table
+        variables, outputs = dict(variables), dict(outputs)
+        for name, shape in declared.items():
+            try:
+                added = shapes.variables_of(name, shape)
+            except ValueError as error:
+                raise self.error(["shapes", name, "held"], f"{error}.") from None
+            for key, usual in added.items():
+                own = variables.pop(key, {})
+                variables[key] = usual | own if isinstance(own, dict) else own
+            for key, output in shapes.outputs_of(name, shape).items():
+                if key in outputs:
+                    raise self.error(["outputs", key], f"the shape {name} gives this already.")
+                outputs[key] = output
+        return table | {"variables": variables, "outputs": outputs}
 
     def _validated(self, model: type[TableT], table: dict[str, Any], *prefix: str) -> TableT:
         try:

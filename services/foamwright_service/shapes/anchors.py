@@ -73,7 +73,7 @@ def flattened(points: Reals, flat: int | None) -> Reals:
 
 def _moves_with_its_twin(spec: ShapeSpec, boundary: Boundary, name: str, lattice: Lattice) -> bool:
     """So it does if the twin lies straight along an axis on which the lattice does not vary."""
-    twin = boundary.patches[name].entry("neighbourPatch")
+    twin = boundary.patches[name].entry("neighbourPatch") or ""
     if twin not in boundary.patches:
         return False
     sides = [boundary.points_of([each]) for each in (name, twin)]

@@ -15,7 +15,7 @@ from foamwright_service.shapes.shape import Mover
 
 
 class Deformation:
-    """A run calls `before_program` ahead of each of its programs, and `finish` ahead of its solver."""
+    """A run calls `before_program` ahead of each program, and `finish` ahead of its solver."""
 
     def __init__(self, sources: Sequence[Source], values: Mapping[str, Any], root: Path) -> None:
         self._sources = sources
@@ -45,7 +45,7 @@ class Deformation:
 
     def finish(self, case: Path) -> dict[str, float]:
         """Moves the mesh, and gives the geometric outputs. Raises Infeasible for a bad mesh."""
-        outputs = {}
+        outputs: dict[str, float] = {}
         for source in self._sources:
             if source.surface:
                 self._require_meshed(source, source.surface, case)

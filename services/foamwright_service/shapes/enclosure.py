@@ -35,7 +35,7 @@ class Enclosure:
     def volume(self, corners: Reals) -> float:
         """By the divergence theorem, V = ∮ r·dS / dimensions.
 
-        The front and back of a 2-D case add nothing: r is taken in its plane, or from a wedge's axis.
+        A 2-D case's front and back add nothing: r is taken in its plane, or from a wedge's axis.
         """
         boundary = self.boundary
         origin = boundary.wedge[1] if boundary.wedge else boundary.points[0]

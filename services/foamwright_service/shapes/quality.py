@@ -83,11 +83,11 @@ def quality(mesh: Mesh, points: Reals) -> Quality:
             across = dot(area, link)
             cosines = across / (np.sqrt(dot(area, area) * dot(link, link)) + _TINY)
             least_cosine = min(least_cosine, cosines.min())
-            inverted += np.count_nonzero((near < 0) | (across < near))
+            inverted += int(((near < 0) | (across < near)).sum())
             miss = to_face - link * (near / (across + _TINY))
             least_scale = 0.2 * np.sqrt(dot(link, link))
         else:
-            inverted += np.count_nonzero(near < 0)
+            inverted += int((near < 0).sum())
             link = area * (near / (dot(area, area) + _TINY))
             miss = to_face - link
             least_scale = 0.4 * np.sqrt(dot(link, link))
@@ -103,4 +103,4 @@ def quality(mesh: Mesh, points: Reals) -> Quality:
             scales = np.maximum(sizes, least_scale[suspects]) + _TINY
             skewness = max(skewness, (distances[suspects] / scales).max())
     angle = float(np.degrees(np.arccos(np.clip(least_cosine, -1, 1))))
-    return Quality(int(np.count_nonzero(~(volumes > 0))), int(inverted), angle, float(skewness))
+    return Quality(int(np.count_nonzero(~(volumes > 0))), inverted, angle, float(skewness))

@@ -77,7 +77,7 @@ class Shape:
         return Gauge(self.enclosure, self.lattice.box, AXES.index(axis) if axis else None)
 
     def triangles(self, points: Reals) -> Reals:
-        """(n, 3, 3): the shape's own patches, where the boundary's points have moved to `points`."""
+        """(n, 3, 3): its own patches, where the boundary's points have moved to `points`."""
         return self.enclosure.corners(points)[: self.enclosure.own_count]
 
     def measure(self, points: Reals) -> dict[str, float]:
