@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from foamwright.problem import Problem
     from foamwright.progress import Progress
     from foamwright.results import Results
+    from foamwright.search import Search
 else:
     # httpx and NumPy load on first use, so that `local` can start its server meanwhile.
     _HOMES = {
@@ -41,6 +42,7 @@ else:
         "Problem": "problem",
         "Progress": "progress",
         "Results": "results",
+        "Search": "search",
         "Variable": "model",
     }
 
@@ -67,6 +69,7 @@ __all__ = [
     "Progress",
     "RequestError",
     "Results",
+    "Search",
     "ServerError",
     "Unauthorised",
     "Unreachable",

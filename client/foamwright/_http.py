@@ -28,6 +28,7 @@ _INSTEAD_OF_A_PATH = {
         "--problems FOLDER, or foamwright.local(problems=FOLDER)."
     ),
     "evaluation": "Give an id, not a path. `foamwright export` lists the ids.",
+    "search": "Give an id, not a path. `foamwright searches` lists the ids.",
     "artefact": "Give a name, such as log or flow.png, not a path. -o says where to save it.",
 }
 

@@ -59,10 +59,12 @@ class Connection:
         fidelity: str | None = None,
         tag: str | None = None,
         batch: str | None = None,
+        search: str | None = None,
         limit: int | None = None,
     ) -> Results:
         """The stored evaluations that match, oldest first; with `limit`, only the latest."""
         query: dict[str, Any] = {"problem": problem, "state": state, "reason": reason}
+        query |= {"search": search}
         query |= {"feasible": feasible, "fidelity": fidelity, "tag": tag, "batch": batch}
         records: list[Evaluation] = []
         while limit is None or len(records) < limit:

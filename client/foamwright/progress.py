@@ -41,7 +41,7 @@ def reporter(choice: bool | OnProgress | None) -> Iterator[OnProgress]:
         with contextlib.closing(_Line()) as line:
             yield line
     else:
-        yield _Notices()
+        yield Notices()
 
 
 class _Line:
@@ -63,7 +63,7 @@ class _Line:
             print(f"\r{' ' * self._width}\r", end="", file=sys.stderr, flush=True)
 
 
-class _Notices:
+class Notices:
     """Logs a notice once, however its figures change."""
 
     def __init__(self) -> None:

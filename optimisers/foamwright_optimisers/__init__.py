@@ -9,6 +9,7 @@ from foamwright_optimisers.cheap import cheap_problem
 from foamwright_optimisers.contract import Answer, Optimiser, Proposal
 from foamwright_optimisers.driver import drive
 from foamwright_optimisers.errors import OptimiserError, SettingError
+from foamwright_optimisers.fetching import fetch_run, run_of_evaluations
 from foamwright_optimisers.registry import METHODS, create
 from foamwright_optimisers.run_file import read_run
 from foamwright_optimisers.runs import Record, Run, Settings
@@ -33,5 +34,7 @@ __all__ = [
     "cheap_problem",
     "create",
     "drive",
+    "fetch_run",
     "read_run",
+    "run_of_evaluations",
 ]

@@ -68,4 +68,5 @@ def cheap_problem(name: str) -> FunctionTarget | None:
         f"{'shifted-' * shifted}{kind}-{dimension}",
         lambda x: function(x - offset),
         Space([-half] * dimension, [half] * dimension),
+        exact=True,
     )

@@ -1,20 +1,36 @@
-"""One run from start to end: set up, resumed or begun, and driven."""
+"""One run from start to end: begun or resumed, driven, and kept."""
 
 import contextlib
-import json
-from collections.abc import Callable
+import importlib.metadata
+import logging
+import platform
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from foamwright.model import Evaluation, Origin, Record, Result
 from foamwright_optimisers import run_file
 from foamwright_optimisers.contract import Optimiser
+from foamwright_optimisers.conversation import Conversation
 from foamwright_optimisers.errors import SettingError
+from foamwright_optimisers.journal import Follower, Status
 from foamwright_optimisers.loop import Loop
-from foamwright_optimisers.registry import check_options, create, label_of
-from foamwright_optimisers.runs import Run, Settings
-from foamwright_optimisers.space import Space
-from foamwright_optimisers.targets import Evaluation, Target
+from foamwright_optimisers.preparing import check_own, first_designs, method_for, space_for
+from foamwright_optimisers.queues import InTurn, Queue, Task
+from foamwright_optimisers.registry import label_of
+from foamwright_optimisers.resuming import stored_run
+from foamwright_optimisers.runs import Asked, Extended, Run
+from foamwright_optimisers.server_journal import listing
+from foamwright_optimisers.service_target import ServiceQueue, ServiceTarget
+from foamwright_optimisers.settings import Settings
+from foamwright_optimisers.targets import Target
+
+__all__ = ["Driver", "drive", "method_for", "new_run", "space_for", "stored_run"]
+
+log = logging.getLogger(__name__)
 
 
 def drive(
@@ -24,116 +40,168 @@ def drive(
     path: Path | str | None = None,
     label: str | None = None,
     optimiser: Optimiser | None = None,
-    on_start: Callable[[Run], None] = lambda run: None,
+    exact: bool = True,
     on_evaluation: Callable[[Evaluation], None] | None = None,
-    on_progress: Callable[[float], None] = lambda spent: None,
-    on_confirming: Callable[[], None] = lambda: None,
+    on_progress: Callable[[float], None] | None = None,
+    on_status: Follower | None = None,
 ) -> Run:
-    """Run one method on one problem until its budget is spent.
+    """Run one method on one problem until its budget is spent. A server lists the run as a search.
 
-    With `path`, every answer is stored as it comes, and a run found there is resumed by replaying
-    its answers. `optimiser` takes the place of the method that `settings` names. `on_start` gets
-    the run, which then grows; `on_evaluation` each new evaluation as the service's JSON; and
-    `on_progress` the budget spent so far.
+    With `path`, every answer is stored as it comes. A run that is found there is resumed by
+    replaying its answers, and extended if the budget is now larger. Should the method no longer
+    propose the stored designs, an `exact` run drops the rest of them, so as to end where a new run
+    would. Any other run keeps them, and has the method learn from them.
+
+    `optimiser` takes the place of the method that `settings` names. `on_evaluation` gets each new
+    evaluation, `on_progress` the budget spent so far, and `on_status` the growing run.
     """
     # The settings do not tell of an optimiser of the caller's own, so its label must.
     may_relabel = optimiser is None and label is not None
-    if optimiser is None:
-        optimiser = method_for(target, settings)
-    else:
-        _check_own(optimiser, space_for(target, settings), settings)
-    label = label or settings.label_for(label_of(optimiser))
-    if is_screened := settings.feasibility != "none":
-        # scikit-learn is slow to import, and must be loaded before its threads can be limited.
-        from foamwright_optimisers.feasibility import prepare, wrap
-
-    opened = run_file.writer(Path(path)) if path else contextlib.nullcontext()
-    # Sums over several threads round differently, and a replay must match to the bit.
-    with opened as file, threadpool_limits(1):
-        run = stored_run(target, settings, file.path) if file else None
+    if optimiser is not None:
+        check_own(optimiser, space_for(target, settings), settings)
+    method = optimiser or method_for(target, settings)
+    first_designs(target.description, settings)
+    label = label or settings.label_for(label_of(method))
+    with contextlib.ExitStack() as stack:
+        file = stack.enter_context(run_file.writer(Path(path))) if path else None
+        run = stored_run(target, settings, file.path, may_grow=True) if file else None
         if run is None:
-            run = Run(problem=target.description, settings=settings, label=label)
-            run.prepared = prepare(target, settings) if is_screened else None
+            run = new_run(target, settings, method, label)
         elif run.label != label and not may_relabel:
             raise SettingError(
                 f"{path} holds a run of {run.label}, not of {label}. Choose another place for the "
                 f"results, or, if it is the same method, give label={run.label!r}."
             )
-        elif run.finished:
+        if run.finished and settings.budget == run.settings.budget:
             return run
-        if is_screened:
-            optimiser = wrap(optimiser, settings, run.prepared)
-        loop = Loop(target, run, optimiser, file, on_evaluation, on_progress)
-        on_start(run)
-        while loop.step():
-            on_progress(optimiser.spent)
-        loop.finish(on_confirming)
+        run.settings = replace(run.settings, parallel=settings.parallel)
+        if optimiser is None and run.first_budget != settings.budget:
+            method = method_for(target, replace(settings, budget=run.first_budget))
+
+        followers: list[Follower] = [file.write] if file else []
+        queue: Queue = InTurn(target)
+        if isinstance(target, ServiceTarget):
+            on_server = stack.enter_context(listing(target, run, settings, is_own=bool(optimiser)))
+            followers.append(on_server.write)
+            queue = ServiceQueue(target, run, on_server.slots)
+        if on_progress:
+            followers.append(lambda run, status: on_progress(run.spent))
+        if on_status:
+            followers.append(on_status)
+            on_status(run, Status("starting"))
+
+        def on_result(result: Result) -> None:
+            if on_evaluation and isinstance(result, Evaluation):
+                on_evaluation(result)
+
+        driver = Driver(target, run, method)
+        driver.replay()
+        if file:
+            if exact and driver.has_parted and _follows_from_settings(run):
+                driver.drop_the_rest(aside=file.copy_aside())
+            file.begin(run)
+        driver.carry_on(settings.budget, queue, followers, on_result)
     return run
 
 
-def _check_own(optimiser: Optimiser, space: Space, settings: Settings) -> None:
-    if not isinstance(optimiser, Optimiser):
-        raise SettingError(f"optimiser is {optimiser!r}. Give an instance of an Optimiser.")
-    if optimiser.spent or optimiser.pending:
-        raise SettingError("This optimiser has been used. Give each run a new one.")
-    if optimiser.budget != settings.budget:
-        raise SettingError(
-            f"The optimiser's budget is {optimiser.budget:g}, but that of the settings is "
-            f"{settings.budget:g}. Give both the same."
-        )
-    own = optimiser.space
-    if (
-        own.discrete.tolist() != space.discrete.tolist()
-        or (own.lower < space.lower).any()
-        or (own.upper > space.upper).any()
-    ):
-        raise SettingError(
-            "The optimiser's space has other variables, other kinds or wider bounds than the "
-            "problem's. Build it with Space.from_description(target.description)."
-        )
+def new_run(target: Target, settings: Settings, method: Optimiser, label: str) -> Run:
+    versions = _library_versions() | {"method": method.revision}
+    run = Run(problem=target.description, settings=settings, label=label, versions=versions)
+    if settings.feasibility != "none":
+        from foamwright_optimisers.feasibility import prepare  # scikit-learn is slow to import
 
-
-def method_for(target: Target, settings: Settings) -> Optimiser:
-    """A new optimiser as the settings name it. It raises if they do not suit the problem."""
-    space = space_for(target, settings)
-    check_options(settings.method, settings.options)  # One called seed would clash in the call.
-    return create(settings.method, space, settings.budget, settings.seed, **settings.options)
-
-
-def space_for(target: Target, settings: Settings) -> Space:
-    """The space that a method is shown under these settings."""
-    name, fidelities = target.description["name"], target.description["fidelities"]
-    if settings.fidelity not in fidelities:
-        raise SettingError(
-            f"{name} has no fidelity {settings.fidelity!r}. Choose from {', '.join(fidelities)}."
-        )
-    if settings.count == "calls":
-        return Space.from_description(target.description)
-    cheaper = {}
-    if settings.coarse_cost and "coarse" in fidelities and settings.fidelity != "coarse":
-        cheaper["coarse"] = settings.coarse_cost
-    return Space.from_description(target.description, target.admissible, cheaper)
-
-
-def stored_run(target: Target, settings: Settings, path: Path) -> Run | None:
-    """The run at `path`, if there is one. It must be of this problem, with these settings."""
-    try:
-        wanted = json.loads(json.dumps(vars(settings), allow_nan=False))
-    except (TypeError, ValueError) as error:
-        raise SettingError(f"To save a run, give options that JSON can hold. {error}.") from None
-    if (run := run_file.begun_run(path)) is None:
-        return None
-    changes = [
-        f"{name} was {was!r} and is now {now!r}"
-        for name, now in wanted.items()
-        if (was := getattr(run.settings, name)) != now
-    ]
-    deciding = ("name", "fingerprint", "variables", "sense")
-    if any(run.problem.get(key) != target.description.get(key) for key in deciding):
-        changes.append("the problem has changed")
-    if changes:
-        raise SettingError(
-            f"{path} holds another run: {'; '.join(changes)}. "
-            "Undo the change, or choose another place for the results."
-        )
+        with threadpool_limits(1):
+            run.prepared = prepare(target, settings)
     return run
+
+
+class Driver:
+    """Takes a run, new or stored, and an unused method with the run's first budget, to the end.
+
+    All mathematics runs on one thread. Sums over several round differently from time to time, and
+    a replay must match to the bit.
+    """
+
+    def __init__(self, target: Target, run: Run, method: Optimiser) -> None:
+        if run.settings.feasibility != "none":
+            from foamwright_optimisers.feasibility import wrap
+
+            first_settings = replace(run.settings, budget=run.first_budget)
+            method = wrap(method, first_settings, run.prepared)
+        self._target = target
+        self._run = run
+        self._conversation = Conversation(run, method)
+        self._followed = 0
+        self._unanswered: list[Task] = []
+
+    @property
+    def has_parted(self) -> bool:
+        """Whether the replay met a stored design that the method did not propose again."""
+        return self._followed < len(self._run.entries)
+
+    def replay(self) -> None:
+        with threadpool_limits(1):
+            self._followed, self._unanswered = self._conversation.replay(self._run.entries)
+
+    def drop_the_rest(self, aside: Path) -> None:
+        self._run.rewind(self._followed)
+        self._warn_of_parting(f"Going on from there; the stored run is kept as {aside}.")
+
+    def carry_on(
+        self,
+        budget: int,
+        queue: Queue,
+        followers: Sequence[Follower],
+        on_result: Callable[[Result], None] | None = None,
+    ) -> None:
+        run = self._run
+        with threadpool_limits(1):
+            if self.has_parted:
+                self._learn_the_rest()
+            if budget > run.settings.budget or run.finished:
+                run.add(Extended(run.settings.budget, budget))
+            self._conversation.extend(budget)
+            loop = Loop(self._target, run, self._conversation, queue, followers, on_result)
+            if run.settings.from_stored and not run.spent and not self._unanswered:
+                loop.learn(self._stored())
+            loop.search(self._unanswered, first_designs(run.problem, run.settings))
+            loop.confirm()
+            loop.end()
+
+    def _learn_the_rest(self) -> None:
+        self._warn_of_parting("It learns from the later ones, and goes on.")
+        for entry in self._run.entries[self._followed :]:
+            if isinstance(entry, Record) and entry.origin is not Origin.CONFIRMATION:
+                self._conversation.tell(entry)
+
+    def _stored(self) -> list[Record]:
+        """The problem's stored evaluations. The example among them serves as the baseline."""
+        if not isinstance(self._target, ServiceTarget):
+            return []
+        settings = self._run.settings
+        records = self._target.stored(settings.fidelity)
+        first = first_designs(self._run.problem, settings)
+        baselines = [design.tolist() for design, origin in first if origin is Origin.BASELINE]
+        for record in records:
+            if record.design in baselines:
+                record.origin = Origin.BASELINE
+        return records
+
+    def _warn_of_parting(self, outcome: str) -> None:
+        followed = self._run.entries[: self._followed]
+        log.warning(
+            "The method leaves the stored run after %d evaluations, as it may under other "
+            "versions or on another processor. %s",
+            sum(isinstance(entry, Record) for entry in followed),
+            outcome,
+        )
+
+
+def _follows_from_settings(run: Run) -> bool:
+    return not run.finished and not any(isinstance(x, Asked | Extended) for x in run.entries)
+
+
+@cache
+def _library_versions() -> dict[str, str]:
+    names = ("foamwright", "numpy", "scipy")
+    return {"python": platform.python_version()} | {n: importlib.metadata.version(n) for n in names}

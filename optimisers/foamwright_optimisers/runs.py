@@ -1,177 +1,196 @@
-"""A run: its settings, and the record of every evaluation."""
+"""A run: its settings, and everything that has happened in it."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foamwright_optimisers.errors import SettingError
-from foamwright_optimisers.registry import METHODS, canonical_name
+from foamwright.model import Origin, ProblemDescription, Reason, Record, Summary
+from foamwright_optimisers.settings import Settings
 from foamwright_optimisers.space import Floats
+from foamwright_optimisers.standings import Standings
+from foamwright_optimisers.wording import verdict
+
+__all__ = ["Asked", "Ended", "Entry", "Extended", "Record", "Run", "Settings"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """Everything but the problem that decides a run's result.
+class Asked(NamedTuple):
+    """The method was asked for up to `n` designs. It is noted only where timing decided that."""
 
-    With `count="runs"` the budget counts solver runs, failed ones included; a design that a known
-    constraint refuses is free. With `count="calls"` every call counts, the method is not shown
-    the constraints, and a failure is scored as `penalty`.
-    """
+    n: int
 
-    method: str = "default"
+
+class Extended(NamedTuple):
+    was: int
     budget: int
-    seed: int = 0
-    fidelity: str = "standard"
-    count: Literal["runs", "calls"] = "runs"
-    penalty: float = 1.0
-    #: How many proposals a method without generations of its own makes at once.
-    batch: int = 1
-    #: The share of one evaluation that a `coarse` one costs; None keeps the method from it.
-    coarse_cost: float | None = None
-    options: dict[str, Any] = field(default_factory=dict)
-    feasibility: Literal["none", "offline", "online"] = "none"
-    feasibility_options: dict[str, Any] = field(default_factory=dict)
-    #: Whether the winner is evaluated again at `reference`, where the problem has it.
-    confirm: bool = True
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "method", canonical_name(self.method))
-        for name, value in vars(self).items():
-            object.__setattr__(self, name, _plain(value))
-        share = self.coarse_cost
-        for name, sound, remedy in [
-            (
-                "budget",
-                isinstance(self.budget, int | float) and self.budget >= 1,
-                "a number, 1 or more",
-            ),
-            ("seed", isinstance(self.seed, int) and self.seed >= 0, "a whole number, 0 or more"),
-            ("batch", isinstance(self.batch, int) and self.batch >= 1, "a whole number, 1 or more"),
-            ("count", self.count in ("runs", "calls"), "runs or calls"),
-            ("penalty", np.isfinite(self.penalty), "a finite number"),
-            ("coarse_cost", share is None or 0 < share <= 1, "a share above 0, at most 1"),
-            (
-                "feasibility",
-                self.feasibility in ("none", "offline", "online"),
-                "none, offline or online",
-            ),
-        ]:
-            if not sound:
-                raise SettingError(f"{name} is {getattr(self, name)!r}. Give {remedy}.")
-
-    @property
-    def label(self) -> str:
-        return self.label_for(METHODS[self.method][0])
-
-    def label_for(self, method: str) -> str:
-        return method if self.feasibility == "none" else f"{method} {self.feasibility}"
 
 
-def _plain(value: Any) -> Any:
-    """NumPy's numbers, such as a seed from `np.arange`, as Python's, which a run file can hold."""
-    if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items()}
-    return value.item() if isinstance(value, np.generic) else value
+class Ended(NamedTuple):
+    measures: dict[str, Any]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Record:
-    """One answered proposal."""
-
-    design: list[float]
-    #: The problem's own value, whatever its sense; None if the design is infeasible.
-    objective: float | None
-    reason: str
-    fidelity: str
-    #: What the budget was charged.
-    cost: float
-    #: CPU seconds of the solve that gave the answer.
-    cpu_s: float = 0.0
-    #: CPU seconds that the method, with any wrapper, spent since the record before.
-    own_s: float = 0.0
-    #: The service's evaluation; None for a cheap problem or a refused design.
-    id: str | None = None
-    #: The proposal's notes, as they stood after `tell`.
-    notes: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def feasible(self) -> bool:
-        return self.objective is not None
+Entry = Record | Asked | Extended | Ended
 
 
 @dataclass(kw_only=True)
 class Run:
-    """One method on one problem with one seed."""
+    """One method on one problem with one seed. It grows by `add`."""
 
-    #: The problem, as `GET /v1/problems/{name}` describes it.
-    problem: dict[str, Any]
+    problem: ProblemDescription
     settings: Settings
     #: The method's name in tables.
     label: str
+    #: The answered designs, in the order in which the method learnt of them.
     records: list[Record] = field(default_factory=list)
+    #: Designs that were evaluated again at `reference`. They are not charged.
+    confirmations: list[Record] = field(default_factory=list)
     #: What the feasibility framework gathered before the run, such as offline training data.
     prepared: Any = None
     #: `Optimiser.measures()` at the end.
     measures: dict[str, Any] = field(default_factory=dict)
-    #: The best design, evaluated at `reference`. It is not charged.
-    confirmed: Record | None = None
     finished: bool = False
+    #: Of the method and of the libraries, when the run began.
+    versions: dict[str, str] = field(default_factory=dict)
+    #: Its id on the server, if it is listed on one.
+    search: str | None = None
+    #: All that was added, which is what a journal stores and a replay follows.
+    entries: list[Entry] = field(default_factory=list, repr=False, compare=False)
+    _standings: Standings | None = field(default=None, init=False, repr=False, compare=False)
+
+    def add(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        match entry:
+            case Record(origin=Origin.CONFIRMATION):
+                self.confirmations.append(entry)
+            case Record():
+                self.records.append(entry)
+            case Extended():
+                self.settings = replace(self.settings, budget=entry.budget)
+                self.finished = False
+            case Ended():
+                self.measures = entry.measures
+                self.finished = True
+
+    def rewind(self, count: int) -> None:
+        """Forget all but the first `count` entries of a run that has never ended."""
+        kept = self.entries[:count]
+        self.entries = []
+        self.records = []
+        self.confirmations = []
+        self._standings = None
+        for entry in kept:
+            self.add(entry)
+
+    @property
+    def first_budget(self) -> int:
+        earlier = (entry.was for entry in self.entries if isinstance(entry, Extended))
+        return next(earlier, self.settings.budget)
+
+    @property
+    def standings(self) -> Standings:
+        if self._standings is None:
+            self._standings = Standings(self.problem, self.settings.fidelity)
+        for record in self.records[self._standings.count :]:
+            self._standings.add(record)
+        return self._standings
 
     @property
     def sign(self) -> int:
-        """Multiply an objective by this to get a value to minimise."""
-        return -1 if self.problem["sense"] == "maximise" else 1
+        """Multiply the first objective by this to get a value to minimise."""
+        return int(self.problem.signs[0])
 
     @property
     def spent(self) -> float:
-        return round(sum(record.cost for record in self.records), 9)
+        return round(self.standings.spent, 9)
 
     @property
     def best(self) -> Record | None:
-        """The first of the best feasible records at the run's own fidelity."""
-        values = self._values()
-        return self.records[values.argmin()] if np.isfinite(values).any() else None
+        """The best feasible record at the run's own fidelity; of a front, the most balanced."""
+        return self.standings.best
+
+    @property
+    def front(self) -> list[Record]:
+        """With several objectives, the records that no other beats in all, by the first."""
+        if len(self.problem.objectives) == 1:
+            return []
+        return sorted(self.standings.front, key=lambda record: self.sign * record.objectives[0])
+
+    @property
+    def closest(self) -> Record | None:
+        return self.standings.closest
+
+    @property
+    def baseline(self) -> Record | None:
+        return self.standings.baseline
+
+    @property
+    def confirmed(self) -> Record | None:
+        """The best design at `reference`."""
+        best = self.best
+        return next((x for x in self.confirmations if best and x.design == best.design), None)
+
+    @property
+    def leader(self) -> Record | None:
+        """The design to hand on: the best, unless it breaks a limit at `reference` and another
+        design is known to hold there."""
+        confirmed = self.confirmed
+        if confirmed is None or confirmed.reason is not Reason.UNMET_CONSTRAINT:
+            return self.best
+        holding = [each.design for each in self.confirmations if each.feasible]
+        others = Standings(self.problem, self.settings.fidelity)
+        for record in self.records:
+            if record.design in holding:
+                others.add(record)
+        return others.best or self.best
+
+    @property
+    def gain(self) -> list[float | None] | None:
+        """How much better the leader is than the baseline, as a share of each objective's size
+        there. It is None for an objective that is 0 at the baseline."""
+        leader = self.leader
+        baseline = self.baseline
+        if not (leader and baseline and baseline.objectives):
+            return None
+        columns = zip(self.problem.signs, baseline.objectives, leader.objectives, strict=True)
+        return [sign * (was - now) / abs(was) + 0.0 if was else None for sign, was, now in columns]
+
+    def summary(self) -> Summary:
+        standings = self.standings
+        front = self.front
+        return Summary(
+            notice=self._why_short(),
+            spent=self.spent,
+            cpu_s=standings.cpu_s + sum(each.cpu_s for each in self.confirmations),
+            reasons=dict(standings.reasons.most_common()),
+            leader=self.leader,
+            closest=self.closest,
+            baseline=self.baseline,
+            gain=self.gain,
+            front_size=len(front),
+            front=front,
+            confirmations=list(self.confirmations),
+        )
 
     def best_at(self, budgets: ArrayLike) -> Floats:
-        """The best objective once each budget was spent; the worst infinity before any."""
+        """The best first objective once each budget was spent; the worst infinity before any."""
+        losses = [np.inf]
+        for record in self.records:
+            counts = record.feasible and record.fidelity == self.settings.fidelity
+            losses.append(self.sign * record.objectives[0] if counts else np.inf)
+        lowest = np.minimum.accumulate(losses)
         spent = np.cumsum([record.cost for record in self.records]).round(9)
-        lowest = np.minimum.accumulate(np.append(np.inf, self._values()))
         return np.asarray(self.sign * lowest[np.searchsorted(spent, np.asarray(budgets), "right")])
 
     def named(self, record: Record) -> dict[str, float | int | str]:
         """A record's design by variable, with options by name."""
-        named: dict[str, float | int | str] = {}
-        for variable, value in zip(self.problem["variables"], record.design, strict=True):
-            number = value if variable["kind"] == "continuous" else int(value)
-            options = variable.get("options")
-            named[variable["name"]] = options[number] if options else number
-        return named
+        return self.problem.variables.named(record.design)
 
     def verdict(self) -> str:
-        """A sentence with the best value, and what `reference` made of that design."""
-        if (best := self.best) is None:
-            if any(record.feasible for record in self.records):
-                return f"No design has a value at {self.settings.fidelity}, only at coarse."
-            return "No design was feasible."
-        text = f"{self.problem['objective']} = {best.objective:.8g}"
-        if self.confirmed is None:
-            return (
-                f"{text} at {best.fidelity}." if len(self.problem["fidelities"]) > 1 else f"{text}."
-            )
-        if self.confirmed.objective is None:
-            return (
-                f"{text} at {best.fidelity}, but infeasible at reference: {self.confirmed.reason}."
-            )
-        return f"{text} at {best.fidelity}, and {self.confirmed.objective:.8g} at reference."
+        """A sentence with the leader's value, and what `reference` made of that design."""
+        return verdict(self.problem, self.settings.fidelity, self.summary())
 
-    def _values(self) -> Floats:
-        return np.array(
-            [
-                self.sign * record.objective
-                if record.objective is not None and record.fidelity == self.settings.fidelity
-                else np.inf
-                for record in self.records
-            ]
-        )
+    def _why_short(self) -> str | None:
+        if self.finished and self.settings.budget - self.spent >= 1:
+            return "It ended short of its budget, since the method had no new design to propose."
+        return None

@@ -1,19 +1,27 @@
 """A problem of the service, as something for a run to evaluate."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from foamwright.errors import NotFound
+from foamwright.evaluation import Evaluation
+from foamwright.model import Record, State
+from foamwright.progress import Notices, Progress
 from foamwright.results import Results, in_order
 from foamwright_optimisers.cheap import FUNCTIONS, cheap_problem
 from foamwright_optimisers.errors import OptimiserError, SettingError
+from foamwright_optimisers.queues import Queue, Task
+from foamwright_optimisers.recording import stored_records
+from foamwright_optimisers.runs import Run
 from foamwright_optimisers.space import Bools, Floats
-from foamwright_optimisers.targets import Evaluation, Target
+from foamwright_optimisers.targets import Target
 
 if TYPE_CHECKING:
     from foamwright import Client
 
 _CHEAP = f"The cheap problems are {', '.join(FUNCTIONS)}, as in shifted-ackley-10."
+_LONGEST_WAIT_S = 5.0
 
 
 class ServiceTarget:
@@ -24,25 +32,85 @@ class ServiceTarget:
     """
 
     def __init__(self, client: "Client", name: str, tag: str | None = None) -> None:
-        self.client, self.problem = client, client.problem(name, tag=tag)
-        self.description = dict(self.problem.json)
+        self.client = client
+        self.problem = client.problem(name, tag=tag)
+        self.description = self.problem.info
 
     def admissible(self, designs: Floats) -> Bools:
         return self.problem.admissible(designs)
 
     def evaluate(self, designs: Floats, fidelity: str) -> Iterator[Evaluation]:
-        if len(designs) == 1:  # one round trip, not two
-            queued = self.problem.evaluate_many(designs, fidelity=fidelity, progress=False)
-        else:
-            queued = self.problem.submit(designs, fidelity=fidelity)
-        for result in in_order(queued, self.client.as_completed(queued)):
-            Results([result]).check()
-            if result.fingerprint != self.problem.fingerprint:
-                raise OptimiserError(
-                    f"{self.problem.name} was edited during the run, so its answers no longer "
-                    "compare. Undo the edit and resume, or start afresh."
-                )
-            yield result.to_json()
+        queued = self.problem.submit(designs, fidelity=fidelity)
+        for evaluation in in_order(queued, self.client.as_completed(queued)):
+            self.check(evaluation)
+            yield evaluation
+
+    def stored(self, fidelity: str, tag: str | None = None) -> list[Record]:
+        """The designs that have been solved under the present revision, oldest first."""
+        name = self.description.name
+        evaluations = self.client.evaluations(name, state="done", fidelity=fidelity, tag=tag)
+        return stored_records(self.description, evaluations)
+
+    def check(self, evaluation: Evaluation) -> None:
+        """Raise unless a finished evaluation has an answer that compares with the others."""
+        Results([evaluation]).check()
+        if evaluation.revision != self.description.revision:
+            raise OptimiserError(
+                f"{self.description.name} was edited during the run, or its server was upgraded, "
+                "so its answers no longer compare. Undo that and resume, or start afresh."
+            )
+
+
+class ServiceQueue(Queue):
+    """The server's queue. The evaluations belong to the run's search.
+
+    A run that resumes takes over the evaluations that it had asked for, finished or not, so that a
+    kill neither loses an answer nor pays for one twice.
+    """
+
+    def __init__(self, target: ServiceTarget, run: Run, slots: Callable[[], int]) -> None:
+        self._target = target
+        self._search = run.search
+        self._slots = slots
+        self._log_notice = Notices()
+        self._waiting: dict[Task, Evaluation] = {}
+        self._left_over: dict[tuple[object, ...], Evaluation] = {}
+        recorded = {record.id for record in run.records + run.confirmations}
+        for each in target.client.evaluations(search=run.search):
+            is_lost = each.state in (State.FAILED, State.CANCELLED)
+            if each.id not in recorded and not is_lost and each.revision == run.problem.revision:
+                self._left_over[each.fidelity, *each.design] = each
+
+    def slots(self) -> int:
+        return self._slots()
+
+    def add(self, tasks: list[Task]) -> None:
+        new: dict[str, list[Task]] = defaultdict(list)
+        for task in tasks:
+            left_over = self._left_over.pop((task.fidelity, *task.design.tolist()), None)
+            if left_over:
+                self._waiting[task] = left_over
+            else:
+                new[task.fidelity].append(task)
+        for fidelity, alike in new.items():
+            designs = [task.design for task in alike]
+            queued = self._target.problem.submit(designs, fidelity=fidelity, search=self._search)
+            self._waiting.update(zip(alike, queued, strict=True))
+
+    def collect(self) -> None:
+        latest = self._target.client.wait(
+            self._waiting.values(), wait_for="any", timeout_s=_LONGEST_WAIT_S, progress=self._note
+        )
+        finished = [pair for pair in zip(self._waiting, latest, strict=True) if pair[1].finished]
+        for task, evaluation in sorted(finished, key=lambda pair: pair[1].state is not State.DONE):
+            del self._waiting[task]
+            self._target.check(evaluation)
+            task.result = evaluation
+            self.notice = None
+
+    def _note(self, progress: Progress) -> None:
+        self._log_notice(progress)
+        self.notice = progress.notice or self.notice
 
 
 def find_target(name: str, client: "Client | None", tag: str | None = None) -> Target:
@@ -54,7 +122,8 @@ def find_target(name: str, client: "Client | None", tag: str | None = None) -> T
             if cheap_problem(name) is None:
                 error.args = (f"{error} {_CHEAP}",)
                 raise
-    if (target := cheap_problem(name)) is None:
+    target = cheap_problem(name)
+    if target is None:
         raise SettingError(
             f"{name!r} is not a cheap problem, so it needs a client of a server. {_CHEAP}"
         )

@@ -6,23 +6,32 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from foamwright.model import (
+    Evaluation,
+    Objective,
+    ProblemDescription,
+    Reason,
+    Result,
+    Sense,
+    State,
+    Variable,
+    Variables,
+)
 from foamwright_optimisers.contract import Answer, one_value
 from foamwright_optimisers.errors import SettingError
 from foamwright_optimisers.space import Bools, Floats, Space
 
-Evaluation = dict[str, Any]
+_SENSES: dict[str, Sense] = {"minimise": "minimise", "maximise": "maximise"}
 
 
 class Target(Protocol):
-    #: As `GET /v1/problems/{name}` gives it.
-    description: dict[str, Any]
+    description: ProblemDescription
 
     def admissible(self, designs: Floats) -> Bools:
         """Which of the (n, d) designs meet the known constraints."""
 
-    def evaluate(self, designs: Floats, fidelity: str) -> Iterable[Evaluation]:
-        """Evaluations in order, each as soon as it has finished, as the service's JSON. A fault
-        raises."""
+    def evaluate(self, designs: Floats, fidelity: str) -> Iterable[Result]:
+        """Results in order, each as soon as it is there. A fault raises."""
 
 
 class FunctionTarget:
@@ -32,6 +41,9 @@ class FunctionTarget:
 
     If the space has several objectives or any limits, it returns the pair (objectives, margins),
     where a limit holds if its margin is 0 or more, or None if the design failed.
+
+    An `exact` function is a formula, in which every digit of a design counts. For any other, two
+    designs within rounding of each other are one.
     """
 
     def __init__(
@@ -40,27 +52,16 @@ class FunctionTarget:
         function: Callable[[Floats], Any],
         space: Space,
         sense: str = "minimise",
+        *,
+        exact: bool = False,
     ) -> None:
-        if (spelt := sense.lower().replace("ize", "ise")) not in ("minimise", "maximise"):
+        spelt = _SENSES.get(sense.lower().replace("ize", "ise"))
+        if spelt is None:
             raise SettingError(f"sense is {sense!r}. Give minimise or maximise.")
-        self._function, self._space = function, space
-        bounds = zip(space.kinds, space.lower.tolist(), space.upper.tolist(), strict=True)
-        self.description: dict[str, Any] = {
-            "name": name,
-            "variables": [
-                {"name": f"x{number}", "kind": kind, "lower": lower, "upper": upper}
-                for number, (kind, lower, upper) in enumerate(bounds, 1)
-            ],
-            "objective": "f",
-            "sense": spelt,
-            "fidelities": ["standard"],
-        }
-        if space.objectives > 1 or space.limits:
-            names = [f"f{number + 1}" for number in range(space.objectives)]
-            self.description["objectives"] = [
-                {"expression": name, "sense": spelt} for name in (names if names[1:] else ["f"])
-            ]
-            self.description["subject_to"] = [f"g{n + 1} >= 0" for n in range(space.limits)]
+        self.exact = exact
+        self._function = function
+        self._space = space
+        self.description = _describe(name, space, spelt)
 
     def admissible(self, designs: Floats) -> Bools:
         return self._space.admissible(designs)
@@ -69,28 +70,49 @@ class FunctionTarget:
         return (self._evaluate(design, fidelity) for design in designs)
 
     def _evaluate(self, design: Floats, fidelity: str) -> Evaluation:
+        problem = self.description
         started = time.thread_time()
-        returned = self._function(np.array(design))
-        if returned is not None and "objectives" in self.description:
-            objectives, margins = returned
-            answer = Answer.of(np.atleast_1d(objectives), np.atleast_1d(margins))
-        else:
-            answer = Answer.of([one_value(returned)])
-        objective = answer.value if answer.feasible and self._space.objectives == 1 else None
-        limits = self.description.get("subject_to", [])
-        return {
-            "id": None,
-            "problem": self.description["name"],
-            "design": design.tolist(),
-            "fidelity": fidelity,
-            "state": "done",
-            "feasible": answer.feasible,
-            "reason": answer.reason,
-            "objectives": list(answer.objectives),
-            "margins": dict(zip(limits, answer.margins, strict=answer.solved)),
-            "objective": objective,
-            "outputs": {} if objective is None else {"f": objective},
-            "iterations": 0,
-            "cpu_s": time.thread_time() - started,
-            "cached": False,
-        }
+        answer = self._answer(self._function(np.array(design)))
+        cpu_s = time.thread_time() - started
+        names = [objective.expression for objective in problem.objectives]
+        return Evaluation(
+            id="",
+            problem=problem.name,
+            design=design.tolist(),
+            fidelity=fidelity,
+            state=State.DONE,
+            reason=Reason(answer.reason),
+            objectives=list(answer.objectives),
+            margins=dict(zip(problem.subject_to, answer.margins, strict=False)),
+            outputs=dict(zip(names, answer.objectives, strict=False)),
+            iterations=0,
+            cpu_s=cpu_s,
+        )
+
+    def _answer(self, returned: Any) -> Answer:
+        sizes = (self._space.objectives, self._space.limits)
+        if returned is None or sizes == (1, 0):
+            return Answer.of([one_value(returned)])
+        is_pair = isinstance(returned, tuple | list) and len(returned) == 2
+        if not is_pair or (np.size(returned[0]), np.size(returned[1])) != sizes:
+            raise SettingError(
+                f"{self.description.name} gave {returned!r}. Give the pair (objectives, margins), "
+                f"with {sizes[0]} and {sizes[1]} numbers, or None if the design failed."
+            )
+        return Answer.of(np.atleast_1d(returned[0]), np.atleast_1d(returned[1]))
+
+
+def _describe(name: str, space: Space, sense: Sense) -> ProblemDescription:
+    """The variables are x1, x2, …; the objectives f, or f1, f2, …; and the margins g1, g2, …."""
+    bounds = zip(space.kinds, space.lower.tolist(), space.upper.tolist(), strict=True)
+    variables = Variables(
+        Variable.from_json({"name": f"x{number}", "kind": kind, "lower": lower, "upper": upper})
+        for number, (kind, lower, upper) in enumerate(bounds, 1)
+    )
+    numbered = [f"f{number + 1}" for number in range(space.objectives)]
+    return ProblemDescription(
+        name=name,
+        variables=variables,
+        objectives=[Objective(each, sense) for each in (numbered if numbered[1:] else ["f"])],
+        subject_to=[f"g{number + 1} >= 0" for number in range(space.limits)],
+    )

@@ -32,14 +32,14 @@ class Ramp(FunctionTarget):
     def __init__(self, sense="minimise"):
         space = Space([0], [1], constraint=lambda xs: xs[:, 0] <= 0.9)
         super().__init__("ramp", lambda x: None if x[0] > 0.7 else x[0], space, sense)
-        self.description["fidelities"] = ["standard", "reference", "coarse"]
+        self.description.fidelities = ["standard", "reference", "coarse"]
         self.solves = 0
 
     def evaluate(self, designs, fidelity):
         for each in super().evaluate(designs, fidelity):
             self.solves += 1
             if fidelity == "reference":
-                each["objective"] += 10
+                each = replace(each, objectives=[each.objective + 10])
             yield each
 
 
@@ -148,7 +148,7 @@ def test_a_file_cut_at_any_byte_resumes_to_the_same_run_and_repeats_no_solve(tmp
     content = path.read_bytes()
     for cut in [0, 4, 50, *np.linspace(content.index(b"\n"), len(content) - 1, 9, dtype=int)]:
         path.write_bytes(content[:cut])
-        kept = run.spent if (run := run_file.begun_run(path)) else 0
+        kept = run.spent + len(run.confirmations) if (run := run_file.begun_run(path)) else 0
         resumed = drive(target := Ramp(), DE, path=path)
         assert answers(resumed) == answers(whole) == answers(read_run(path))
         assert target.solves == DE.budget - kept + 1
@@ -179,12 +179,12 @@ def test_a_stored_run_that_the_method_no_longer_follows_is_kept_aside(tmp_path, 
 
 def test_a_file_of_another_run_format_or_kind_is_refused_and_left_alone(tmp_path):
     drive(Ramp(), DE, path=(path := tmp_path / "run.jsonl"))
-    with pytest.raises(SettingError, match="budget was 40 and is now 50"):
-        drive(Ramp(), replace(DE, budget=50), path=path)
+    with pytest.raises(SettingError, match="budget was 40 and is now 30"):
+        drive(Ramp(), replace(DE, budget=30), path=path)
     with pytest.raises(SettingError, match="the problem has changed"):
         drive(Ramp("maximise"), DE, path=path)
-    newer = path.read_text().replace('"format":1', '"format":2')
-    for text, message in [(newer, "has format 2"), ("my notes", "not a run file")]:
+    newer = path.read_text().replace('"format":2', '"format":3')
+    for text, message in [(newer, "has format 3"), ("my notes", "not a run file")]:
         path.write_text(text)
         with pytest.raises(OptimiserError, match=message):
             drive(Ramp(), DE, path=path)

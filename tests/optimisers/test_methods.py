@@ -52,7 +52,7 @@ def test_a_cheap_problem_has_its_known_values(name, at_one_two):
 def test_names_are_forgiving_and_mistakes_are_named():
     space = Space([0], [1])
     assert type(create("TL_SSLPSO", space, 5)).__name__ == "TLSSLPSO"
-    assert cheap_problem("Shifted_Ackley_30D").description["name"] == "shifted-ackley-30"
+    assert cheap_problem("Shifted_Ackley_30D").description.name == "shifted-ackley-30"
     assert cheap_problem("pitzdaily") is None
     for mistake, message in [
         (

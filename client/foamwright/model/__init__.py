@@ -6,19 +6,25 @@ dataclasses that need only NumPy, and each has the fields of its JSON in the HTT
 
 from foamwright.model.problem import Objective, Output, ProblemDescription, Sense
 from foamwright.model.result import Evaluation, Reason, Result, State
+from foamwright.model.search import Activity, Origin, Record, Search, Summary
 from foamwright.model.variables import Floats, Kind, Variable, Variables
 
 __all__ = [
+    "Activity",
     "Evaluation",
     "Floats",
     "Kind",
     "Objective",
+    "Origin",
     "Output",
     "ProblemDescription",
     "Reason",
+    "Record",
     "Result",
+    "Search",
     "Sense",
     "State",
+    "Summary",
     "Variable",
     "Variables",
 ]

@@ -112,6 +112,7 @@ class Evaluation(Result):
     error: str | None = None
     tag: str | None = None
     batch: str | None = None
+    search: str | None = None
     created_at: str | None = None
     finished_at: str | None = None
     fingerprint: str = ""

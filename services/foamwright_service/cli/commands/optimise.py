@@ -99,14 +99,12 @@ def command(
                 target,
                 replace(settings, batch=batch or 1),
                 path=save,
-                on_start=on_start,
-                on_evaluation=(lambda each: print(json.dumps(each), flush=True))
+                on_status=lambda run, status: on_start(run),
+                exact=False,
+                on_evaluation=(lambda each: print(json.dumps(each.to_json()), flush=True))
                 if as_json
                 else None,
                 on_progress=lambda spent: report(Progress(int(spent), budget)),
-                on_confirming=lambda: report(
-                    Progress(budget, budget, "Confirming the winner at reference.")
-                ),
             )
     print(_summary(run), file=sys.stderr if as_json else sys.stdout)
 
@@ -128,7 +126,7 @@ def _summary(run: "Run") -> str:
     counts = ", ".join(f"{count} {reason}" for reason, count in reasons)
     batch = f", batch {run.settings.batch}" if run.settings.batch > 1 else ""
     lines = [
-        ("problem", f"{run.problem['name']} ({run.problem['sense']} {run.problem['objective']})"),
+        ("problem", f"{run.problem.name} ({run.problem.aim})"),
         ("method", f"{run.label}, seed {run.settings.seed}{batch}"),
         ("spent", f"{run.spent:g} of {run.settings.budget} solver runs; designs: {counts}"),
         ("best", run.verdict()),
