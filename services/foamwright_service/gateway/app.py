@@ -10,12 +10,13 @@ from foamwright_service.gateway.routes import (
     page,
     pictures,
     problems,
+    searches,
     status,
     umbridge,
 )
 from foamwright_service.gateway.service import Service
 
-_ROUTES = (evaluations, pictures, problems, status, overview, umbridge, page)
+_ROUTES = (evaluations, searches, pictures, problems, status, overview, umbridge, page)
 
 
 def create_app(service: Service) -> FastAPI:

@@ -69,6 +69,7 @@ class Intake:
             timeout_s=request.timeout_s,
             tag=request.tag,
             fresh=request.fresh,
+            search=request.search,
             rescore=functools.partial(_rescore, problem, fidelity),
         )
 

@@ -17,7 +17,11 @@ from foamwright_service.store.errors import (
     BatchConflict,
     BatchTooLarge,
     QueueFull,
+    SearchConflict,
+    SearchStopped,
     StoreUnavailable,
+    TooManySearches,
+    UnknownSearch,
 )
 
 MEDIA_TYPE = "application/problem+json"
@@ -27,6 +31,10 @@ _HEADERS = {
     503: {"Retry-After": "1"},
 }
 _KINDS: dict[type[Exception], tuple[int, str]] = {
+    UnknownSearch: (404, "unknown_search"),
+    SearchConflict: (409, "search_conflict"),
+    SearchStopped: (409, "search_stopped"),
+    TooManySearches: (409, "too_many_searches"),
     BatchConflict: (409, "batch_conflict"),
     ProblemError: (409, "broken_problem"),
     Fault: (409, "broken_problem"),

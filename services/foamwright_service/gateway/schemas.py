@@ -32,9 +32,12 @@ class EvaluationRequest(Schema):
     timeout_s: Timeout | None = Field(None, description="CPU seconds. Default: the problem's.")
     tag: Label | None = None
     fresh: bool = Field(False, description="Solve again, even if an equal request has an answer.")
+    search: Label | None = Field(None, description="From whoever runs a search: its id.")
 
     def digest(self) -> str:
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+        """A field that came later is left out unless it is used, so stored digests still hold."""
+        text = self.model_dump_json(exclude=None if self.search else {"search"})
+        return hashlib.sha256(text.encode()).hexdigest()
 
 
 class AdmissibleRequest(Schema):
@@ -63,6 +66,7 @@ class Listing(Wait):
     fidelity: Fidelity | None = None
     tag: Label | None = None
     batch: Label | None = None
+    search: Label | None = None
     limit: int = Field(100, ge=1, le=MAX_DESIGNS)
     cursor: str | None = Field(None, pattern=r"^[0-9]{1,18}$", description="A `next_cursor`.")
 

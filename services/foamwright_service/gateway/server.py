@@ -16,7 +16,7 @@ import uvicorn
 from foamwright_service.errors import Fault
 from foamwright_service.gateway.app import create_app
 from foamwright_service.gateway.service import Service
-from foamwright_service.gateway.settings import Settings
+from foamwright_service.gateway.settings import Settings, is_loopback
 from foamwright_service.gateway.upkeep import Upkeep
 from foamwright_service.processes.fork_server import ForkServer
 from foamwright_service.store.errors import StoreUnavailable
@@ -36,13 +36,17 @@ class Server(uvicorn.Server):
         """A server `for_parent` is quiet, and lives until its standard input closes."""
         logs.configure(settings.log_level or ("error" if for_parent else None), settings.log_format)
         settings.warn_of_misspellings()
-        self._ready_fd, self._for_parent = ready_fd, for_parent
-        self._socket = _listen(settings.host, settings.port)
+        self._ready_fd = ready_fd
+        self._for_parent = for_parent
+        self._sockets = [_listen(settings.host, settings.port)]
+        if not is_loopback(_address(self._sockets[0])[0]):
+            # For the searches' processes: no firewall, proxy or list of hosts can be in their way.
+            self._sockets.append(_listen("127.0.0.1", 0))
         try:
             self._service = Service(settings, private=for_parent and not settings.broker)
         except StoreUnavailable as error:
             raise Fault(str(error)) from error
-        self._upkeep = Upkeep(self._service, fork_server)
+        self._upkeep = Upkeep(self._service, fork_server, _url(self._sockets[-1]))
         self._stop = asyncio.Event()
         config = uvicorn.Config(
             create_app(self._service),
@@ -67,7 +71,7 @@ class Server(uvicorn.Server):
         if self._for_parent:
             threading.Thread(target=self._watch_stdin, args=[loop], daemon=True).start()
         async with self._upkeep.running():
-            await self.serve([self._socket])
+            await self.serve(self._sockets)
 
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
@@ -75,9 +79,7 @@ class Server(uvicorn.Server):
         yield
 
     async def main_loop(self) -> None:
-        host, port = self._socket.getsockname()[:2]
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        url = _url(self._sockets[0])
         settings = self._service.settings
         database = self._service.store.database.url.get_backend_name()
         kept = {"data_dir": str(settings.data_dir), "database": database}
@@ -107,6 +109,17 @@ class Server(uvicorn.Server):
                 pass
         with contextlib.suppress(RuntimeError):  # a signal was first, and the loop has closed
             loop.call_soon_threadsafe(self._stop.set)
+
+
+def _address(listener: socket.socket) -> tuple[str, int]:
+    """Where this machine reaches it."""
+    host, port = listener.getsockname()[:2]
+    return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port
+
+
+def _url(listener: socket.socket) -> str:
+    host, port = _address(listener)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _listen(host: str, port: int) -> socket.socket:

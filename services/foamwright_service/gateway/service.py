@@ -49,6 +49,7 @@ class Service:
             self.store.archives.set_budget(settings.artefact_budget_mb * 1e6)
         self.pool = os.urandom(8).hex() if private else ""
         self.waiters = Waiters()
+        self.search_bell = Bell()  # rung when a search may have to be started or stopped
         self.drawing = DrawingProcess()
         self.dispatchers: list[Dispatcher] = []
         self.workers: list[Worker] = []  # of our pool, when last looked at
@@ -117,10 +118,10 @@ class Service:
         return [latest.get(record.id, record) for record in records]
 
     async def cancel(self, ids: Sequence[str]) -> int:
-        return self._cancelled(await self.write(self.store.evaluations.cancel, ids))
+        return self.stop_solving(await self.write(self.store.evaluations.cancel, ids))
 
     async def cancel_batch(self, key: str) -> int:
-        return self._cancelled(await self.write(self.store.evaluations.cancel_batch, key))
+        return self.stop_solving(await self.write(self.store.evaluations.cancel_batch, key))
 
     def notice(self, records: Sequence[Evaluation]) -> str | None:
         """A sentence for whoever waits on these, if something holds them up."""
@@ -159,7 +160,8 @@ class Service:
             await self.write(self.store.leases.adopt, self.pool, others)
             self.dispatch()
 
-    def _cancelled(self, cancellation: Cancellation) -> int:
+    def stop_solving(self, cancellation: Cancellation) -> int:
+        """After the store has cancelled them. Gives how many evaluations that was."""
         self.waiters.finished(cancellation.evaluations)
         for dispatcher in self.dispatchers:
             dispatcher.cancel(cancellation.solves)

@@ -53,6 +53,7 @@ class Settings(FromEnvironment):
     allowed_hosts: Annotated[list[_Host], _split(",")] = Field([])
     max_body_mb: float = Field(32, gt=0)
     max_queue: int = Field(200_000, ge=1)
+    max_searches: int = Field(16, ge=1)
     max_attempts: int = Field(3, ge=1)
     artefact_budget_mb: float | None = Field(None, ge=0)
     lease_s: float = Field(10, ge=1)

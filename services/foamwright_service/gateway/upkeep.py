@@ -1,13 +1,14 @@
-"""What goes on behind the requests: dispatching, and a sweep that repairs what was lost."""
+"""What goes on behind the requests: dispatch, searches, and a sweep that repairs losses."""
 
 import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 
 from foamwright_service.gateway.local_slots import LocalSlots
-from foamwright_service.gateway.service import Dispatcher, Service
+from foamwright_service.gateway.search_processes import SearchProcesses
+from foamwright_service.gateway.service import Service
 from foamwright_service.processes.fork_server import ForkServer
 from foamwright_service.store.errors import StoreUnavailable
 from foamwright_service.worker.protocol import RENEWALS_PER_LEASE
@@ -16,8 +17,10 @@ _log = logging.getLogger(__name__)
 
 
 class Upkeep:
-    def __init__(self, service: Service, fork_server: ForkServer | None) -> None:
-        self._service, self._settings = service, service.settings
+    def __init__(self, service: Service, fork_server: ForkServer | None, own_url: str) -> None:
+        self._service = service
+        self._settings = service.settings
+        self._searches = SearchProcesses(service, own_url)
         self._local = LocalSlots(service, fork_server) if fork_server else None
         if self._local:
             service.dispatchers.append(self._local)
@@ -31,7 +34,8 @@ class Upkeep:
     async def running(self) -> AsyncIterator[None]:
         service = self._service
         await self._sweep()
-        jobs = [self._keep_sweeping(), *map(_keep_dispatching, service.dispatchers)]
+        keepers = [self._searches.run, *(each.run for each in service.dispatchers)]
+        jobs = [self._keep_sweeping(), *map(_keep_running, keepers)]
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
             yield
@@ -40,13 +44,15 @@ class Upkeep:
                 task.cancel()
             await asyncio.wait(tasks)
             with contextlib.suppress(StoreUnavailable):
+                await self._searches.leave()
                 if self._local:
                     await self._local.leave()
                 await service.write(service.store.archives.trim)
             service.close()
 
     async def _keep_sweeping(self) -> None:
-        service, trouble = self._service, ""
+        service = self._service
+        trouble = ""
         while True:
             await asyncio.sleep(self._settings.lease_s / RENEWALS_PER_LEASE)
             try:
@@ -62,7 +68,8 @@ class Upkeep:
                 self._listening_since = time.monotonic()
 
     async def _sweep(self) -> None:
-        service, lease_s = self._service, self._settings.lease_s
+        service = self._service
+        lease_s = self._settings.lease_s
         if self._local:
             await self._local.beat()
         if not service.pool:
@@ -79,10 +86,10 @@ class Upkeep:
         await service.look_at_workers()
 
 
-async def _keep_dispatching(dispatcher: Dispatcher) -> None:
+async def _keep_running(run: Callable[[], Awaitable[None]]) -> None:
     while True:
         try:
-            await dispatcher.run()
+            await run()
         except Exception:
             _log.exception("dispatch failed")
             await asyncio.sleep(1)

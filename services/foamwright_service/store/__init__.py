@@ -11,7 +11,9 @@ from foamwright_service.store.database import Database
 from foamwright_service.store.errors import StoreUnavailable
 from foamwright_service.store.evaluations import Evaluations
 from foamwright_service.store.history import History
+from foamwright_service.store.journals import Journals
 from foamwright_service.store.leases import Leases
+from foamwright_service.store.searches import Searches
 from foamwright_service.store.submissions import Submissions
 from foamwright_service.store.workers import Workers
 
@@ -32,4 +34,6 @@ class Store:
         self.evaluations = Evaluations(self.database)
         self.leases = Leases(self.database, self.archives)
         self.workers = Workers(self.database)
+        self.searches = Searches(self.database)
+        self.journals = Journals(self.database)
         self.history = History(self.database)

@@ -15,7 +15,7 @@ from foamwright_service.store.tables import batches, evaluations, solves, unfini
 
 _OWN = (
     *("id", "problem", "design", "fidelity", "state", "reason", "objective", "cached", "tag"),
-    *("batch", "fingerprint", "revision", "created_at", "finished_at"),
+    *("batch", "search", "fingerprint", "revision", "created_at", "finished_at"),
 )
 _RECORDS = sa.select(
     *evaluations.c[_OWN],
@@ -34,7 +34,7 @@ _PENDING = (
 )
 _END = 2**63 - 1
 # The most selective first.
-FILTERS = ("batch", "tag", "reason", "state", "feasible", "problem", "fidelity")
+FILTERS = ("batch", "search", "tag", "reason", "state", "feasible", "problem", "fidelity")
 _USUAL = {"state": "done", "reason": "converged", "feasible": True, "fidelity": "standard"}
 
 
@@ -64,10 +64,13 @@ class Evaluations:
     def variables(self, records: Sequence[Evaluation]) -> dict[str, list[str]]:
         """The names that the values of these designs had, by the problem's fingerprint."""
         fingerprints = {record.fingerprint for record in records}
-        if unknown := fingerprints - self._variables.keys():
-            query = versions.select().where(versions.c.fingerprint.in_(unknown))
+        unknown = fingerprints - self._variables.keys()
+        if unknown:
+            query = sa.select(versions.c.fingerprint, versions.c.variables)
             with self._database.reading() as connection:
-                self._variables |= {k: orjson.loads(v) for k, v in connection.execute(query)}
+                rows = connection.execute(query.where(versions.c.fingerprint.in_(unknown))).all()
+            for fingerprint, names in rows:
+                self._variables[fingerprint] = orjson.loads(names)
         return {fingerprint: self._variables[fingerprint] for fingerprint in fingerprints}
 
     def pending(self, ids: Collection[str]) -> list[Pending]:
@@ -102,20 +105,31 @@ def _newest_first(filters: Mapping[str, Any], before: int) -> sa.Select[Any]:
     SQLite has no statistics to choose by. PostgreSQL's lag behind the queue, and with a plain
     equality it may read the whole table in search of a rare value.
     """
-    number, end = evaluations.c.number, sa.literal(before, sa.BigInteger)
-    names = sorted(filters, key=lambda n: (filters[n] == _USUAL.get(n), FILTERS.index(n)))
-    if not names:
+    number = evaluations.c.number
+    end = sa.literal(before, sa.BigInteger)
+    if not filters:
         return _RECORDS.where(number < end).order_by(number.desc())
-    (first, value), *others = [(evaluations.c[n], sa.literal(filters[n])) for n in names]
-    return (
-        _RECORDS.where(first >= value, sa.tuple_(first, number) < sa.tuple_(value, end))
-        .where(*(sa.func.coalesce(column, column) == wanted for column, wanted in others))
-        .order_by(first.desc(), number.desc())
-    )
+
+    def selectivity(name: str) -> tuple[bool, int]:
+        return filters[name] == _USUAL.get(name), FILTERS.index(name)
+
+    rarest, *others = sorted(filters, key=selectivity)
+    first = evaluations.c[rarest]
+    value = sa.literal(filters[rarest])
+    query = _RECORDS.where(first >= value, sa.tuple_(first, number) < sa.tuple_(value, end))
+    for name in others:
+        column = evaluations.c[name]
+        without_its_index = sa.func.coalesce(column, column)
+        query = query.where(without_its_index == sa.literal(filters[name]))
+    return query.order_by(first.desc(), number.desc())
 
 
 def in_batch(connection: sa.Connection, key: str) -> list[Evaluation]:
     return [_evaluation(row) for row in connection.execute(_BY_BATCH, {"named": key})]
+
+
+def cancel_search(connection: sa.Connection, search: str) -> Cancellation:
+    return _cancel(connection, evaluations.c.search == search, {})
 
 
 def _cancel(
@@ -144,8 +158,8 @@ def _evaluation(row: Sequence[Any]) -> Evaluation:
     record = dict(zip(_OWN, row, strict=False))
     attempts, error, details, archive_bytes, score, _ = row[len(_OWN) :]
     record["design"] = orjson.loads(record["design"])
-    record["created_at"] = _iso_time(record["created_at"])
-    record["finished_at"] = _iso_time(record["finished_at"])
+    record["created_at"] = iso_time(record["created_at"])
+    record["finished_at"] = iso_time(record["finished_at"])
     record["attempts"] = attempts
     if record["state"] == State.DONE:
         record |= _NO_COST
@@ -160,5 +174,5 @@ def _evaluation(row: Sequence[Any]) -> Evaluation:
 
 
 @functools.lru_cache(16)  # The evaluations of a batch share their times.
-def _iso_time(seconds: float | None) -> str | None:
+def iso_time(seconds: float | None) -> str | None:
     return None if seconds is None else datetime.fromtimestamp(seconds, UTC).isoformat()

@@ -10,6 +10,7 @@ import orjson
 import sqlalchemy as sa
 
 from foamwright.model import Evaluation, Reason, Result, State
+from foamwright_service.store import turns
 from foamwright_service.store.database import Database
 from foamwright_service.store.errors import BatchConflict, BatchTooLarge, QueueFull
 from foamwright_service.store.evaluations import in_batch
@@ -42,19 +43,14 @@ class Submission:
     timeout_s: float | None = None
     tag: str | None = None
     fresh: bool = False
+    search: str | None = None
     rescore: Callable[[Design, Any], Result | None] | None = None
-
-
-def _turn(pick: Any, state: str) -> sa.ScalarSelect[Any]:
-    mine = solves.c.state == state, solves.c.pool == sa.bindparam("pool")
-    return sa.select(pick(solves.c.turn)).where(*mine).scalar_subquery()
 
 
 _BATCH = sa.select(batches.c.digest).where(batches.c.key == sa.bindparam("batch"))
 _LAST = sa.select(
     sa.func.coalesce(sa.select(sa.func.max(solves.c.id)).scalar_subquery(), 0),
     sa.func.coalesce(sa.select(sa.func.max(evaluations.c.number)).scalar_subquery(), 0),
-    sa.func.coalesce(_turn(sa.func.max, "running"), _turn(sa.func.min, "queued"), 0),
     sa.exists().where(versions.c.fingerprint == sa.bindparam("fingerprint")),
 )
 # Of several solves with one key, the latest finished one comes last, and so is the one used.
@@ -76,15 +72,12 @@ _BRING_FORWARD = (
     .where((solves.c.turn > sa.bindparam("to")) | (solves.c.pool != sa.bindparam("into")))
     .values(turn=sa.bindparam("to"), pool=sa.bindparam("into"))
 )
-_INSERTS = batches.insert(), solves.insert(), evaluations.insert()
+_ADD_BATCH = batches.insert()
+_ADD_SOLVES = solves.insert()
+_ADD_EVALUATIONS = evaluations.insert()
 
 
 class Submissions:
-    """Batches are served in rounds: the n-th new design of each takes the n-th turn from now.
-
-    So a single design waits for one design of each other batch, however long those are.
-    """
-
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -107,60 +100,58 @@ class Submissions:
 
 
 def _insert(connection: sa.Connection, request: Submission, pool: str, max_queue: int) -> None:
+    if request.search:
+        turns.require_open(connection, request.search)
     version = {"fingerprint": request.fingerprint}
-    last_solve, last_number, turn, seen = connection.execute(_LAST, version | {"pool": pool}).one()
-    if not seen:
+    last_solve, last_number, is_version_known = connection.execute(_LAST, version).one()
+    if not is_version_known:
         names = orjson.dumps(request.variables).decode()
         connection.execute(versions.insert(), version | {"variables": names})
     known = {} if request.fresh else _equal_solves(connection, request)
     now = time.time()
     prefix = f"{int(now):08x}{os.urandom(6).hex()}"
-    common = {
-        name: getattr(request, name) for name in ("problem", "fingerprint", "revision", "fidelity")
-    }
     new_solves: list[dict[str, Any]] = []
-    new_evaluations, shared = [], []
+    new_evaluations = []
+    waiting = {}
     for index, design in enumerate(request.designs):
         key = _key(request, design)
         solve = None if request.fresh else known.get(key)
-        cached = solve is not None
+        is_cached = solve is not None
         if solve is None:
-            turn += not design.refusal
-            solve = known[key] = common | _new_solve(request, design)
-            solve |= {"id": last_solve + len(new_solves) + 1, "pool": pool, "turn": turn}
+            place = {"id": last_solve + len(new_solves) + 1, "pool": pool, "turn": 0}
+            solve = known[key] = _new_solve(request, design) | place
             new_solves.append(solve)
-        elif solve["state"] == "queued" and solve["id"] <= last_solve:
-            turn += 1
-            shared.append({"solve": solve["id"], "to": turn, "into": pool})
-        done = solve["state"] == "done"
-        new_evaluations.append(
-            {
-                **common,
-                "number": last_number + index + 1,
-                "id": f"{prefix}{index:04x}",
-                "solve": solve["id"],
-                "batch": request.batch,
-                "design": orjson.dumps(design.sent).decode(),
-                "tag": request.tag,
-                "cached": cached,
-                "created_at": now,
-                "finished_at": now if done else None,
-                "state": solve["state"],
-                "reason": solve["reason"],
-                "feasible": solve["reason"] == Reason.CONVERGED if done else None,
-                "objective": solve["objective"],
-                "score": solve.get("score"),
-            }
-        )
-    if added := sum(solve["state"] == "queued" for solve in new_solves):
+        if solve["state"] == State.QUEUED:
+            waiting[solve["id"]] = solve
+        identity = {"number": last_number + index + 1, "id": f"{prefix}{index:04x}"}
+        evaluation = _new_evaluation(request, design, solve, now)
+        new_evaluations.append(evaluation | identity | {"cached": is_cached})
+    added = sum(solve["state"] == State.QUEUED for solve in new_solves)
+    if added:
         _check_room(connection, added, max_queue)
-    batch = [{"key": request.batch, "digest": request.digest}]
-    changes = zip(
-        (*_INSERTS, _BRING_FORWARD), (batch, new_solves, new_evaluations, shared), strict=True
-    )
-    for statement, rows in changes:
-        if rows:
-            connection.execute(statement, rows)
+    if waiting:
+        _give_turns(connection, request, pool, list(waiting.values()), last_solve)
+    connection.execute(_ADD_BATCH, {"key": request.batch, "digest": request.digest})
+    if new_solves:
+        connection.execute(_ADD_SOLVES, new_solves)
+    connection.execute(_ADD_EVALUATIONS, new_evaluations)
+
+
+def _give_turns(
+    connection: sa.Connection, request: Submission, pool: str, waiting: list[Any], last_stored: int
+) -> None:
+    """A new solve's turn is set in its row. One that was queued before is brought forward."""
+    first = turns.first_turn(connection, pool, len(waiting), request.search)
+    stored = []
+    for turn, solve in enumerate(waiting, first):
+        if solve["id"] > last_stored:
+            solve["turn"] = turn
+        else:
+            stored.append({"solve": solve["id"], "to": turn, "into": pool})
+    if stored:
+        connection.execute(_BRING_FORWARD, stored)
+    if request.search:
+        turns.note_last(connection, request.search, waiting[-1]["id"])
 
 
 def _check_room(connection: sa.Connection, added: int, max_queue: int) -> None:
@@ -169,7 +160,8 @@ def _check_room(connection: sa.Connection, added: int, max_queue: int) -> None:
             f"{added:,} new designs pass the queue's limit of {max_queue:,}. Send fewer at once, "
             "or raise the server's FOAMWRIGHT_MAX_QUEUE."
         )
-    if (queued := connection.execute(_QUEUED).scalar_one()) + added > max_queue:
+    queued = connection.execute(_QUEUED).scalar_one()
+    if queued + added > max_queue:
         raise QueueFull(
             f"The queue holds {queued:,} designs, and {added:,} more would pass its limit of "
             f"{max_queue:,}. Send fewer, or try again when some have finished."
@@ -205,6 +197,7 @@ def _equal_solves(connection: sa.Connection, request: Submission) -> dict[str, A
 def _new_solve(request: Submission, design: Design) -> dict[str, Any]:
     refusal = design.refusal
     return {
+        **_version(request),
         "key": _key(request, design),
         "code_version": request.code_version,
         "timeout_s": request.timeout_s,
@@ -215,4 +208,32 @@ def _new_solve(request: Submission, design: Design) -> dict[str, Any]:
         "reason": Reason.OUT_OF_REGION if refusal else None,
         "objective": None,
         "details": orjson.dumps({"evidence": refusal}).decode() if refusal else None,
+    }
+
+
+def _new_evaluation(request: Submission, design: Design, solve: Any, now: float) -> dict[str, Any]:
+    is_done = solve["state"] == State.DONE
+    return {
+        **_version(request),
+        "solve": solve["id"],
+        "batch": request.batch,
+        "search": request.search,
+        "design": orjson.dumps(design.sent).decode(),
+        "tag": request.tag,
+        "created_at": now,
+        "finished_at": now if is_done else None,
+        "state": solve["state"],
+        "reason": solve["reason"],
+        "feasible": solve["reason"] == Reason.CONVERGED if is_done else None,
+        "objective": solve["objective"],
+        "score": solve.get("score"),
+    }
+
+
+def _version(request: Submission) -> dict[str, str]:
+    return {
+        "problem": request.problem,
+        "fingerprint": request.fingerprint,
+        "revision": request.revision,
+        "fidelity": request.fidelity,
     }

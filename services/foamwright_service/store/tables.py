@@ -1,7 +1,7 @@
 """The schema. A change here needs a migration, and its name in `REVISION`.
 
 An evaluation is one request for one design. A solve is the work, which equal requests share.
-Times are seconds since 1970.
+A search has a journal of entries, and evaluations of its own. Times are seconds since 1970.
 """
 
 from typing import Any
@@ -30,6 +30,7 @@ versions = sa.Table(
     metadata,
     sa.Column("fingerprint", sa.Text, primary_key=True),
     sa.Column("variables", sa.Text, nullable=False),  # JSON: their names
+    sa.Column("description", sa.Text),  # JSON; null for a version from before schema 0002
 )
 
 solves = sa.Table(
@@ -84,6 +85,7 @@ evaluations = sa.Table(
     sa.Column("objective", sa.Double),
     sa.Column("revision", sa.Text, nullable=False, server_default=""),
     sa.Column("score", sa.Text),  # JSON: its own verdict, if its solve is of another revision
+    sa.Column("search", sa.Text),  # the id of the search that asked for it
     sa.Index("evaluations_by_id", "id", unique=True),
     sa.Index("evaluations_by_solve", "solve"),
     *(
@@ -105,16 +107,62 @@ workers = sa.Table(
     sa.Column("expires_at", sa.Double, nullable=False),
 )
 
+searches = sa.Table(
+    "searches",
+    metadata,
+    sa.Column("number", _Number, primary_key=True, autoincrement=False),
+    sa.Column("id", sa.Text, nullable=False),
+    sa.Column("digest", sa.Text, nullable=False),  # of the request
+    sa.Column("problem", sa.Text, nullable=False),
+    sa.Column("revision", sa.Text, nullable=False),
+    sa.Column("aim", sa.Text, nullable=False),  # JSON: the problem's objectives and limits
+    sa.Column("settings", sa.Text, nullable=False),  # JSON
+    sa.Column("label", sa.Text, nullable=False),
+    sa.Column("budget", sa.Integer, nullable=False),
+    sa.Column("tag", sa.Text),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("finished_at", sa.Double),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("error", sa.Text),
+    sa.Column("runner", sa.Text, nullable=False),  # server or client
+    sa.Column("pool", sa.Text, nullable=False),
+    sa.Column("holder", sa.Text),  # the secret of the process that holds the lease
+    sa.Column("heard_at", sa.Double, nullable=False),
+    sa.Column("expires_at", sa.Double, nullable=False),
+    sa.Column("deaths", sa.Integer, nullable=False, default=0),  # since its last answer
+    sa.Column("last_solve", sa.BigInteger),  # the last that it queued
+    sa.Column("entries", sa.Integer, nullable=False, default=0),  # how many its journal has
+    sa.Column("elapsed_s", sa.Double, nullable=False, default=0),
+    # These hold the summary that its runner last sent.
+    sa.Column("activity", sa.Text),
+    sa.Column("pending", sa.Integer, nullable=False, default=0),
+    sa.Column("summary", sa.Text, nullable=False, default="{}"),  # JSON
+    sa.Column("details", sa.Text, nullable=False, default="{}"),  # JSON: the summary's long parts
+    sa.Column("description", sa.Text, nullable=False),  # JSON: the problem, when it began
+    sa.Index("searches_by_id", "id", unique=True),
+    sa.Index("searches_by_state", "state", "number"),
+)
+
+search_entries = sa.Table(
+    "search_entries",
+    metadata,
+    sa.Column("search", _Number, sa.ForeignKey("searches.number"), primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("cost", sa.Double, nullable=False),
+    sa.Column("point", sa.Text),  # JSON: its values in the search's history, if it has any
+    sa.Column("entry", sa.Text, nullable=False),  # JSON
+)
+
 
 def _sparse(name: str, present: sa.Column[Any], *columns: str) -> None:
     """An index of the rows in which `present` is not null."""
-    where, table = present.is_not(None), present.table
-    sa.Index(name, *(table.c[c] for c in columns), sqlite_where=where, postgresql_where=where)
+    where = present.is_not(None)
+    sa.Index(name, *present.table.c[columns], sqlite_where=where, postgresql_where=where)
 
 
 _sparse("solves_by_key", solves.c.key, "key")
 _sparse("solves_with_archive", solves.c.archive_bytes, "id", "archive_bytes")
-for _name in ("tag", "reason", "feasible", "finished_at"):
+for _name in ("tag", "search", "reason", "feasible", "finished_at"):
     _sparse(f"evaluations_by_{_name}", evaluations.c[_name], _name, "number")
 _sparse(
     "evaluations_with_objective",
