@@ -6,6 +6,7 @@ However the case is run, it passes one point at which it stands ready and the so
 
 import dataclasses
 import functools
+import math
 import os
 import shlex
 import shutil
@@ -14,6 +15,7 @@ import weakref
 from collections.abc import Callable
 from pathlib import Path
 
+from foamwright_service.casekit import Case
 from foamwright_service.errors import Fault
 from foamwright_service.foam import calls, log, solving, verdict
 from foamwright_service.foam.calls import Call
@@ -60,6 +62,7 @@ class Run:
         self._discarded_log = ""
         self._script_log: Path | None = None
         self._solver_name = ""
+        self.deformation = fidelity.shapes.deformation(values, root)
         self.watch: Watch | None = None
         self.solver_began_cpu_s: float | None = None
 
@@ -122,6 +125,7 @@ class Run:
     ) -> None:
         """Runs any of OpenFOAM's programs but the watched solver, and raises if it fails."""
         output = self._keep_log(output or self._new_log(call))
+        self._move_surfaces(call, meshes or is_mesher(call.name))
         run = functools.partial(self._run_tool, call, output, stdin, meshes)
         is_fed = stdin is not None and stdin.resolve() != Path(os.devnull)
         if is_fed or call.solves() or not (meshes or call.name in self._programs):
@@ -141,6 +145,11 @@ class Run:
             progress = log.SolverLog()
             progress.feed(text if call.solves() else "")
             raise verdict.solver_failure(call.name, status, text, len(progress.iterations))
+
+    def _move_surfaces(self, call: Call, meshes: bool) -> None:
+        if self.deformation and not self.watch:
+            with self._workspace.limiting_python():
+                self.deformation.before_program(call.arguments, meshes)
 
     def _once(self, call: Call, output: Path, run: Callable[[], object]) -> None:
         """Before the solver, a call that has been made on the same inputs is not made again."""
@@ -175,6 +184,9 @@ class Run:
         self.case = solver.case
         (self.case / "case.foam").touch()
         with self._workspace.limiting_python():
+            if self.deformation:
+                self._values = self._values | self.deformation.finish(self.case)
+                _write_ready_allrun(solver, self._installation)
             stages.before_solver(self._fidelity, self._values, self.case)
 
     def _run_solver(self, solver: Call, output: Path) -> None:
@@ -218,11 +230,14 @@ class Run:
         if self.watch:
             return self.watch.answer or self.watch.conclude(self._solver_name)
         with self._workspace.limiting_python():
+            if self.deformation:
+                self._values = self._values | self.deformation.finish(self.case)
             known = self._fidelity.outputs(self._values | {"case": self.case}, {})
         return Answer(known, "Its steps finished.")
 
     def _take(self, step: Step, call: Call, on_solver: OnSolver, looks_inside: bool) -> bool:
         """Runs one step, and says whether to go on to the next."""
+        self._move_surfaces(call, step.role == "mesh")
         if call.name not in self._programs:
             code = self._prepare_scripts(call)
             stand_ins = self._stand_ins(call.case)
@@ -231,7 +246,8 @@ class Run:
                 self._script_log = self._keep_log(self._new_log(call))
                 script = Script(step, call, self._script_log, stand_ins, code)
                 follow = functools.partial(self._follow_script, step, script, on_solver)
-                if step.role != "mesh":
+                # A script may fetch a surface, which has then to be moved for each design.
+                if step.role != "mesh" or self._fidelity.shapes.moves_surfaces:
                     return follow()
                 self._once(call, self._script_log, follow)
                 return True
@@ -304,15 +320,30 @@ class Run:
         is_scripted = any(call.name not in self._programs for call in steps)
         if is_scripted and (case / "Allrun").exists():
             return
-        lines = [
-            "#!/bin/sh",
-            "# Solves this case again from its start. Source OpenFOAM first.",
-            "set -e",
-            'cd "$(dirname "$0")"',
-            *(["foamListTimes -rm"] if self._installation else []),
-            "rm -rf postProcessing processor[0-9]*",
-            *(shlex.join(call.launch(self._installation)[0]) for call in steps),
-        ]
-        (case / "Allrun").unlink(missing_ok=True)
-        (case / "Allrun").write_text("\n".join(lines) + "\n")
-        (case / "Allrun").chmod(0o755)
+        clearing = ["foamListTimes -rm"] if self._installation else []
+        commands = [shlex.join(call.launch(self._installation)[0]) for call in steps]
+        _replace_allrun(case, [*clearing, "rm -rf postProcessing processor[0-9]*", *commands])
+
+
+def _write_ready_allrun(solver: Call, installation: Installation | None) -> None:
+    """For a shaped case, which would lose its shape if it were meshed again."""
+    case = Case(solver.case)
+    is_parallel = solver.ranks > 1
+    start = max((case.parts[0] if is_parallel and case.parts else case).times, default=0)
+    later = f"{math.nextafter(start, math.inf) + 1e-12!r}:"
+    clearing = f"foamListTimes -rm -time {later}{' -processor' if is_parallel else ''}"
+    command = shlex.join(solver.launch(installation)[0])
+    _replace_allrun(solver.case, [clearing, "rm -rf postProcessing", command])
+
+
+def _replace_allrun(case: Path, commands: list[str]) -> None:
+    lines = [
+        "#!/bin/sh",
+        "# Solves this case again from its start. Source OpenFOAM first.",
+        "set -e",
+        'cd "$(dirname "$0")"',
+        *commands,
+    ]
+    (case / "Allrun").unlink(missing_ok=True)
+    (case / "Allrun").write_text("\n".join(lines) + "\n")
+    (case / "Allrun").chmod(0o755)

@@ -12,6 +12,7 @@ from foamwright_service.errors import ProblemError
 from foamwright_service.problems import unread
 from foamwright_service.problems.expressions import Expression, Limit
 from foamwright_service.problems.hooks import Hooks
+from foamwright_service.problems.shapes import Shapes
 from foamwright_service.problems.spec import NUMBER, Step
 from foamwright_service.problems.template import FIELD, CaseTemplate, fill
 from foamwright_service.problems.toml_file import AT_THE_TOP, FILE_NAME, Key, TomlFile, suggestion
@@ -26,6 +27,7 @@ class Fidelity:
         self.name, self.hooks, self._toml = name, hooks, toml
         self.snapshot = snapshot
         self.recipe = recipe = toml.recipes[name]
+        self.shapes = Shapes(toml.spec.shapes, snapshot)
         self._used: set[str] = set()
         self._known = ["fidelity"]
         self.points = toml.spec.operating_points
@@ -41,7 +43,6 @@ class Fidelity:
             self._derived[key] = self._expression(text, ["derived", key])
             self._declare("derived", key)
         self._used.clear()  # A derived value uses its terms only if it is used itself.
-        self.constraints = [self._expression(t, ["constraints"]) for t in toml.spec.constraints]
         self.template = CaseTemplate(snapshot, recipe, toml, self._known)
         self._check_steps()
 
@@ -50,22 +51,33 @@ class Fidelity:
         needs_end = any(output.over != "last" for output in self.readings.values())
         rule = recipe.convergence
         self.stops_early = rule.stop and not rule.transient and not needs_end
-        self._measured = [k for k, o in recipe.outputs.items() if not (o.function or o.expression)]
+        self._measured = [
+            key
+            for key, output in recipe.outputs.items()
+            if not (output.function or output.expression or key in self.shapes.outputs)
+        ]
         if self._measured and not hooks.has("measure"):
             raise toml.error(
                 ["outputs", self._measured[0]],
                 "give a function or an expression, or return it from `measure` in Python.",
             )
-        self._declare("outputs", *self.readings, *self._measured)
+        self._declare("outputs", *self.shapes.outputs, *self.readings, *self._measured)
         self._computed = {}
         for key, output in recipe.outputs.items():
             if output.expression:
                 self._computed[key] = self._expression(output.expression, ["outputs", key])
                 self._declare("outputs", key)
+        self._of_flow = self._with_dependants({*self.readings, *self._measured})
+        self.constraints = [self._constraint(text) for text in toml.spec.constraints]
         self.varying_by_point = self._with_dependants(per_point) | recipe.outputs.keys()
         self.objectives: list[Expression] = []
         self.limits: list[Expression] = []
         scored = self._read_aims()
+        # The limits that the shapes decide alone. They are known constraints too.
+        unknown = self._of_flow | self._with_dependants(per_point)
+        self.geometric_limits = [
+            limit for limit in self.limits if self.is_geometric(limit) and not limit.names & unknown
+        ]
         watch = recipe.convergence.watch or scored
         self.watched = {t: self._expression(t, ["convergence", "watch"]) for t in watch}
         self._check_effects()
@@ -87,6 +99,25 @@ class Fidelity:
             return self._holds(rule, self.values(columns, settings))
         rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
         return [np.all(self._holds(rule, self.values(row, settings))) for row in rows]
+
+    def is_geometric(self, expression: Expression) -> bool:
+        return bool(expression.names & self._with_dependants(set(self.shapes.outputs)))
+
+    def geometric_breach(self, design: Values, rules: list[Expression]) -> str | None:
+        """A sentence on the first of these rules that the design's shapes break."""
+        read = self._with_terms({name for rule in rules for name in rule.names})
+        measured = self.shapes.measure(design, read)
+        for settings in [point.settings for point in self.points.values()] or [{}]:
+            values = self.values(design, settings) | measured
+            for key, expression in self._computed.items():
+                if key in read:
+                    values[key] = self.compute(expression, values)
+            for rule in rules:
+                if not self._passes(rule, values):
+                    names = sorted(rule.names & self.recipe.outputs.keys())
+                    found = " and ".join(f"{name} is {np.min(values[name]):.6g}" for name in names)
+                    return f"The design breaks the constraint {rule.text}: {found}."
+        return None
 
     def write_case(self, case: Path, values: Values) -> None:
         self.template.write(case, self._words(values))
@@ -112,6 +143,24 @@ class Fidelity:
             return expression(values)
         except (TypeError, ValueError, IndexError) as error:
             raise ProblemError(f"cannot compute {expression.text}: {error}", FILE_NAME) from error
+
+    def _passes(self, rule: Expression, values: Values) -> bool:
+        if not isinstance(rule, Limit):
+            return bool(np.all(self._holds(rule, values)))
+        if self.points:  # a limit sees each output as an array over the points
+            outputs = rule.names & self.recipe.outputs.keys()
+            values = values | {
+                name: np.array([values[name]] * len(self.points)) for name in outputs
+            }
+            values |= {name: index for index, name in enumerate(self.points)}
+        return bool(np.min(self.compute(rule, values)) >= 0)
+
+    def _constraint(self, text: str) -> Expression:
+        rule = self._expression(text, ["constraints"])
+        for name in sorted(rule.names & self._of_flow):
+            message = f"{name} is known only after a solve. Limit it under [objective], subject_to."
+            raise self._toml.error(["constraints"], message)
+        return rule
 
     def _check_points(self, per_point: set[str]) -> None:
         spec = self._toml.spec
@@ -148,7 +197,7 @@ class Fidelity:
     def _with_dependants(self, names: set[str]) -> set[str]:
         """`names`, and all that is derived from them."""
         found = set(names)
-        for key, expression in self._derived.items():
+        for key, expression in (self._derived | self._computed).items():
             if expression.names & found:
                 found.add(key)
         return found
@@ -176,7 +225,7 @@ class Fidelity:
                 if varied and (why := unread.why(file, self.template, steps)):
                     raise ProblemError(f"{min(varied)} has no effect here, since {why}", file)
         if not self._toml.spec.python:
-            used = self._with_terms(self._used.union(*fields.values()))
+            used = self._with_terms(self._used.union(self.shapes.variables, *fields.values()))
             for table, keys in [
                 ("settings", [*self.recipe.settings]),
                 ("derived", [*self._derived]),
@@ -198,7 +247,7 @@ class Fidelity:
     def _with_terms(self, names: set[str]) -> set[str]:
         """`names`, and all that they are derived from."""
         found = set(names)
-        for key, expression in reversed(self._derived.items()):
+        for key, expression in reversed((self._derived | self._computed).items()):
             if key in found:
                 found |= expression.names
         return found

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from foamwright.errors import DesignError
 from foamwright.model import Floats, Output, ProblemDescription, Variables
 from foamwright_service.problems import identity
+from foamwright_service.problems.expressions import Expression
 from foamwright_service.problems.fidelity import Fidelity
 from foamwright_service.problems.hooks import Hooks
 from foamwright_service.problems.toml_file import TomlFile
@@ -41,10 +42,7 @@ class Problem:
         self.fidelities = {
             name: Fidelity(name, snapshot, toml, self._hooks) for name in toml.recipes
         }
-        middle = [(self.variables.lower + self.variables.upper) / 2]
-        self.example: list[Any] = self.spec.example or list(
-            self.variables.numbered(self.canonical(np.array(middle))[0]).values()
-        )
+        self.example = self._example()
         try:
             self.canonical([self.example])
         except DesignError as error:
@@ -72,19 +70,25 @@ class Problem:
 
     def admissible(self, designs: Floats) -> NDArray[np.bool_]:
         """Which canonical designs meet the known constraints."""
-        return functools.reduce(np.logical_and, self._tests(designs), np.ones(len(designs), bool))
+        passed = np.ones(len(designs), bool)
+        for _, test in self._tests(designs):
+            passed &= test
+        for index in np.flatnonzero(passed) if self._geometric_rules else ():
+            passed[index] = not self._geometric_breach(designs[index])
+        return passed
 
     def refusals(self, designs: Floats) -> list[str | None]:
         """For each canonical design, why it is out of region, or None."""
-        texts = [*self.spec.constraints, None]
         sentences: list[str | None] = [None] * len(designs)
-        for text, passed in zip(texts, self._tests(designs), strict=False):
+        for text, passed in self._tests(designs):
             for index in np.flatnonzero(~passed):
                 if sentences[index] is None and text:
                     sentences[index] = f"The design breaks the constraint {text}."
                 elif sentences[index] is None:
                     explained = self._hooks.call("explain", designs[index])
                     sentences[index] = explained or "The design breaks a known constraint."
+        for index, design in enumerate(designs) if self._geometric_rules else ():
+            sentences[index] = sentences[index] or self._geometric_breach(design)
         return sentences
 
     def key(self, design: Floats, fidelity: str, timeout_s: float | None = None) -> str:
@@ -116,14 +120,36 @@ class Problem:
             example=self.example,
         )
 
-    def _tests(self, designs: Floats) -> list[NDArray[np.bool_]]:
-        """One array for each declared constraint, then one for the `admissible` function."""
-        standard, tests = self.fidelities["standard"], []
-        if standard.constraints:
-            columns = dict(zip(self.spec.variables, designs.T, strict=True))
-            settings = [point.settings for point in standard.points.values()] or [{}]
-            for rule in standard.constraints:
-                tests.append(np.all([standard.meets(rule, columns, s) for s in settings], axis=0))
+    def _example(self) -> list[Any]:
+        """A shape's variables are 0 unless they are given, and the others half-way."""
+        of_shapes = len(self.fidelities["standard"].shapes.variables)
+        own = len(self.spec.variables) - of_shapes
+        example: list[Any] = self.spec.example or []
+        if not example:
+            middle = self.canonical(np.array([(self.variables.lower + self.variables.upper) / 2]))
+            example = list(self.variables.numbered(middle[0]).values())[:own]
+        return example + [0.0] * of_shapes if len(example) == own else example
+
+    def _tests(self, designs: Floats) -> list[tuple[str | None, NDArray[np.bool_]]]:
+        """Each constraint on the variables alone, with the designs that meet it; then None, with
+        those that the `admissible` function allows."""
+        standard = self.fidelities["standard"]
+        tests: list[tuple[str | None, Any]] = []
+        for rule in standard.constraints:
+            if rule not in self._geometric_rules:
+                columns = dict(zip(self.spec.variables, designs.T, strict=True))
+                settings = [point.settings for point in standard.points.values()] or [{}]
+                met = [standard.meets(rule, columns, each) for each in settings]
+                tests.append((rule.text, np.all(met, axis=0)))
         if self._hooks.has("admissible") and len(designs):
-            tests.append(self._hooks.call("admissible", designs))
-        return [np.broadcast_to(np.asarray(test, bool), len(designs)) for test in tests]
+            tests.append((None, self._hooks.call("admissible", designs)))
+        return [(text, np.broadcast_to(np.asarray(met, bool), len(designs))) for text, met in tests]
+
+    @functools.cached_property
+    def _geometric_rules(self) -> list[Expression]:
+        standard = self.fidelities["standard"]
+        return [*filter(standard.is_geometric, standard.constraints), *standard.geometric_limits]
+
+    def _geometric_breach(self, design: Floats) -> str | None:
+        values = self.variables.numbered(design)
+        return self.fidelities["standard"].geometric_breach(values, self._geometric_rules)

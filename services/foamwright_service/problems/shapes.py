@@ -42,6 +42,7 @@ class Shapes:
         self._specs = specs
         self._snapshot = snapshot
         self.variables = [key for name, spec in specs.items() for key in spec.controls(name)]
+        self.moves_surfaces = any(spec.surface for spec in specs.values())
         self.outputs = [key for name, spec in specs.items() for key in outputs_of(name, spec)]
 
     @functools.cached_property

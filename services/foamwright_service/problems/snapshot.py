@@ -50,6 +50,9 @@ def roots(folder: Path, cases: Mapping[str, Path], toml: TomlFile) -> dict[str, 
     """
     is_whole = _may_read_anything(toml)
     found = {".": folder} if is_whole else {FILE_NAME: folder / FILE_NAME}
+    for shape in toml.spec.shapes.values():
+        if (folder / shape.baseline_file).is_file():
+            found[shape.baseline_file] = folder / shape.baseline_file
     for case, path in cases.items():
         if not path.is_dir():
             raise toml.error(["case"], f"there is no folder {path}.")

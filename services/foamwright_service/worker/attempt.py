@@ -164,6 +164,8 @@ class _Attempt:
         files = {"log": "".join(run.log_text() for run in self.runs).encode()}
         if last.watch:
             files["residuals.csv"] = last.watch.history_csv().encode()
+        if last.deformation:
+            files |= last.deformation.artefacts()
         for name, path in self.fidelity.recipe.artefacts.items():
             if (last.case / path).is_file():
                 files[name] = (last.case / path).read_bytes()

@@ -1,0 +1,226 @@
+"""A first lattice for some patches: where it lies, what it moves, and how far it can go."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from foamwright_service.casekit import Mesh
+from foamwright_service.casekit.foamfile import Reals
+from foamwright_service.shapes.anchors import flattened
+from foamwright_service.shapes.boundary import SYMMETRY_TYPES, Boundary
+from foamwright_service.shapes.enclosure import area_vectors, enclose
+from foamwright_service.shapes.geometries import Geometry
+from foamwright_service.shapes.measures import Gauge
+from foamwright_service.shapes.quality import Inspector
+from foamwright_service.shapes.shape import Mover, Shape, own_patches
+from foamwright_service.shapes.spec import AXES, ShapeSpec
+
+Table = dict[str, Any]
+
+FEWEST_VARIABLES, MOST_VARIABLES = 6, 20
+_ENOUGH_VARIABLES = 10
+_WEAK = 0.1  # a variable is held if it moves the wall less than this share of the strongest
+_FIRST_RANGE = 0.3  # of the thickness
+_SHRINKING = 0.75
+_MOST_SHRINKINGS = 25
+# The ranges hold if this many random designs are sound, even when they go this much further.
+_TRIALS, _OVERSTEP = 20, 1.3
+
+
+def draft(
+    name: str,
+    boundary: Boundary,
+    patches: Sequence[str],
+    flow: Reals | None = None,
+    mesh: Mesh | None = None,
+    surface: str | None = None,
+) -> Table:
+    """The table `[shapes.NAME]`, for a `mesh` or a `surface` file, in a stream along `flow`.
+
+    Raises ValueError if the patches cannot be shaped.
+    """
+    layout = _Layout(boundary, own_patches(boundary, patches), flow, is_mesh=not surface)
+    table: Table = {"surface": surface} if surface else {}
+    table |= {"patches": list(patches)} if patches else {}
+    table |= {"kind": layout.kind, **layout.box()}
+    table |= _lattice(name, table, layout)
+    return table | {"move": _sound_ranges(name, table, boundary, mesh)}
+
+
+def objector(geometry: Geometry, mesh: Mesh | None) -> Callable[[dict[str, float]], str | None]:
+    """A function that says why a design's mesh, or else its surface, is unsound."""
+    if not mesh:
+        return geometry.objection
+    inspector, mover = Inspector(mesh), Mover(geometry.shapes, mesh.points)
+    return lambda values: inspector.objection(mover.moved(values)) or geometry.objection(values)
+
+
+class _Layout:
+    """What the geometry says about its lattice."""
+
+    def __init__(
+        self, boundary: Boundary, own: list[str], flow: Reals | None, is_mesh: bool
+    ) -> None:
+        self.boundary = boundary
+        self._own = own
+        self._flow = flow
+        enclosure = enclose(boundary, own, None, is_mesh)
+        self.kind = enclosure.kind
+        self._points = boundary.points_of(own)
+        self._low, self._high = self._points.min(axis=0), self._points.max(axis=0)
+        self.extent = flattened(self._high - self._low, boundary.flat)
+        self.length = float(self.extent.max())
+        corners = enclosure.corners(boundary.points)
+        self._areas = flattened(area_vectors(corners[: enclosure.own_count]), boundary.flat)
+        self._facing = abs(self._areas).sum(axis=0)
+        widths = Gauge(enclosure, np.array([self._low, self._high])).thicknesses(corners)
+        self._width = float(np.median(widths)) or 0.1 * self.length
+        self.along = int((self.extent if flow is None else abs(flow)).argmax())
+
+    def box(self) -> Table:
+        """The core hugs the patches. The margin spreads their movement over many cells."""
+        middle = (self._low + self._high) / 2
+        core = 0.52 * np.maximum(self._high - self._low, 0.02 * self.length)
+        margin = np.full(3, 0.75 * self.length)
+        if self.kind == "duct":
+            margin = np.minimum(margin, 1.5 * self._width)
+        # It is needed only where the mesh goes on.
+        beyond = abs(self.boundary.points - middle).max(axis=0) > core
+        is_mesh = len(self.boundary.patches) > len(self._own)
+        margin = np.where(beyond & is_mesh, margin, 0.25 * core)
+        box, margins = [], []
+        for axis in range(3):
+            digits = 2 - math.floor(math.log10(core[axis]))
+            margins.append(_rounded(margin[axis]))
+            half = round(core[axis], digits) + margins[-1]
+            centre = round(middle[axis], digits + 1)
+            box.append([round(centre + sign * half, digits + 1) + 0.0 for sign in (-1, 1)])
+        corners = np.array(box).T.tolist()
+        return {"box": corners, "margin": margins}
+
+    def ranges(self) -> dict[str, float]:
+        """A wall moves the way it faces, but a body keeps its length along the stream."""
+        facing = self._facing.copy()
+        is_across = np.arange(3) != self.along
+        if self.kind == "body" and facing[is_across].max() > 0.1 * facing.max():
+            facing[self.along] = 0
+        reach = np.full(3, min(self._width, 0.5 * self.length))
+        if self.kind == "body":
+            reach = self.extent.clip(0.05 * self.length, self.length)
+        return {
+            AXES[axis]: _rounded(_FIRST_RANGE * reach[axis])
+            for axis in np.flatnonzero(facing > 0.4 * facing.max())
+        }
+
+    def fewest_points(self) -> list[int]:
+        """Two along an axis on which there are walls on either side, and else one."""
+        is_two_sided = abs(self._areas.sum(axis=0)) < 0.6 * self._facing
+        matters = self._facing > 0.05 * self._facing.max()
+        return [2 if each else 1 for each in is_two_sided & matters]
+
+    def can_vary(self) -> list[int]:
+        """The axes along which more control points give more shapes."""
+        others = self.boundary.other_than(self._own)
+        periodic = [
+            name for name in others if self.boundary.patches[name].type.startswith("cyclic")
+        ]
+        ends = abs(self.boundary.areas_of(periodic)).sum(axis=0)
+        is_extruded = (self._facing < 1e-3 * self._facing.max()) & (ends > 0.9 * ends.sum())
+        is_extruded[self.along] = False
+        return list(np.flatnonzero((self.extent > 0.05 * self.length) & ~is_extruded))
+
+    def symmetry(self) -> list[str]:
+        """One plane along the stream, about which a whole 3-D case is its own mirror image."""
+        if self.boundary.flat is not None:
+            return []
+        tree = KDTree(self._points)
+        everything = np.array([self.boundary.points.min(axis=0), self.boundary.points.max(axis=0)])
+        for axis in (1, 2, 0):
+            mirrored = self._points[:: 1 + len(self._points) // 2000].copy()
+            mirrored[:, axis] = self._low[axis] + self._high[axis] - mirrored[:, axis]
+            offset = everything[:, axis].sum() - self._low[axis] - self._high[axis]
+            is_along_stream = self._flow is None or abs(self._flow[axis]) < 1e-3
+            is_possible = axis != self.along and is_along_stream and self.fewest_points()[axis] > 1
+            if not is_possible or abs(offset) > 1e-3 * self.length:
+                continue
+            if np.quantile(tree.query(mirrored)[0], 0.95) < 2e-3 * self.length:
+                return [AXES[axis]]
+        return []
+
+    def fade(self, spacing: float) -> float | None:
+        """Short enough that most of the wall moves freely, even with a fixed one facing it."""
+        mirrors = self.boundary.of_type(*SYMMETRY_TYPES)
+        others = self.boundary.other_than([*self._own, *mirrors]) or mirrors
+        if not others:
+            return None
+        sample = self.boundary.face_geometry[0][self.boundary.face_numbers(self._own)]
+        sample = flattened(sample[:: 1 + len(sample) // 2000], self.boundary.flat)
+        tree = KDTree(flattened(self.boundary.points_of(others), self.boundary.flat))
+        usual = np.quantile(tree.query(sample)[0], 0.7)
+        return _rounded(min(usual, spacing))
+
+
+def _lattice(name: str, table: Table, layout: _Layout) -> Table:
+    """Adds control points where they are furthest apart, until enough of them move the wall."""
+    points = layout.fewest_points()
+    symmetry = layout.symmetry()
+    weights = np.where(np.arange(3) == layout.along, 1.5, 1)
+    while True:
+        lattice: Table = {"points": list(points), "move": layout.ranges()}
+        lattice |= {"symmetry": symmetry} if symmetry else {}
+        fade = layout.fade(float((layout.extent / np.maximum(np.array(points) - 1, 1)).max()))
+        lattice |= {"fade": fade} if fade else {}
+        effects = _effects(Shape(name, ShapeSpec(**table, **lattice), layout.boundary))
+        ranked = sorted(effects, key=lambda key: -effects[key])
+        strong = [key for key in ranked if effects[key] > _WEAK * effects[ranked[0]]]
+        if len(strong) >= _ENOUGH_VARIABLES or math.prod(points) > 10 * MOST_VARIABLES:
+            break
+        gaps = weights * layout.extent / points
+        points[max(layout.can_vary(), key=lambda axis: gaps[axis])] += 1
+    if not strong:
+        raise ValueError("these patches cannot move, since all their points lie on fixed ones")
+    kept = ranked[: np.clip(len(strong), FEWEST_VARIABLES, MOST_VARIABLES)]
+    held = [key for key in effects if key not in kept]
+    return lattice | ({"held": held} if held else {})
+
+
+def _effects(shape: Shape) -> dict[str, float]:
+    """The volume that each variable sweeps, for a unit of movement."""
+    corners = shape.triangles(shape.boundary.points)
+    corners = corners[:: 1 + len(corners) // 5000]
+    areas = area_vectors(corners)
+    displacement = shape.displacement_of(corners.reshape(-1, 3))
+    at_rest = dict.fromkeys(shape.controls, 0.0)
+    effects = {}
+    for key in shape.controls:
+        moves = displacement(at_rest | {key: 1.0}).reshape(-1, 3, 3).mean(axis=1)
+        effects[key] = float(abs((moves * areas).sum(axis=1)).sum())
+    return effects
+
+
+def _sound_ranges(name: str, table: Table, boundary: Boundary, mesh: Mesh | None) -> Table:
+    """Narrows the ranges until random designs keep the mesh sound."""
+    geometry = Geometry({name: ShapeSpec(**table)}, boundary)
+    controls = geometry.shapes[0].controls
+    objection = objector(geometry, mesh)
+    widest = np.array([table["move"][AXES[control.axis]] for control in controls.values()])
+    designs = np.random.default_rng(0).uniform(-1, 1, (_TRIALS, len(controls))) * widest
+    shrinkings = 0
+    # A design that is sound stays so as it shrinks, so none is tried twice.
+    for design in designs:
+        while True:
+            scaled = _OVERSTEP * _SHRINKING**shrinkings * design
+            why = objection(dict(zip(controls, scaled, strict=True)))
+            if not why:
+                break
+            shrinkings += 1
+            if shrinkings > _MOST_SHRINKINGS:
+                raise ValueError(f"the least movement of these patches spoils the mesh. {why[:-1]}")
+    return {axis: _rounded(span * _SHRINKING**shrinkings) for axis, span in table["move"].items()}
+
+
+def _rounded(length: float) -> float:
+    return float(f"{length:.2g}")
