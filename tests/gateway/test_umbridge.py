@@ -12,7 +12,9 @@ def url(gateway):
     return f"{gateway.url}/umbridge"
 
 
-def test_the_umbridge_client_evaluates_a_problem(url):
+@pytest.mark.parametrize("path", ["/umbridge", "", "/"])
+def test_the_umbridge_client_evaluates_a_problem(gateway, path):
+    url = gateway.url + path
     assert {"quick", "pitzdaily"} <= set(umbridge.supported_models(url))
     model = umbridge.HTTPModel(url, "quick")
     assert (model.get_input_sizes(), model.get_output_sizes()) == ([2], [2])
@@ -50,9 +52,10 @@ def test_an_infeasible_design_is_the_worst_when_maximising_too(shared, url):
         ("Evaluate", {"name": "faulty", "input": [[1]], "config": []}, "InvalidOutput"),
     ],
 )
-def test_errors_have_the_protocols_form(shared, gateway, operation, body, kind):
+@pytest.mark.parametrize("path", ["/umbridge", ""])
+def test_errors_have_the_protocols_form(shared, gateway, path, operation, body, kind):
     hooked(shared.shelf, "faulty", "1 / 0")
-    reply = gateway.http.post(f"/umbridge/{operation}", json={"name": "quick", **body})
+    reply = gateway.http.post(f"{path}/{operation}", json={"name": "quick", **body})
     assert reply.status_code == (500 if kind == "InvalidOutput" else 400)
     assert reply.json() == {"error": {"type": kind, "message": reply.json()["error"]["message"]}}
 

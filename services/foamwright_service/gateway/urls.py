@@ -7,8 +7,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from foamwright_service.gateway.refusals import Refusal
 
-# Not the page, whose links are relative to its address.
-_API = re.compile(r"/+(v1|umbridge|healthz|metrics)(/|$)")
+# Not the page, whose links are relative to its address. UM-Bridge's routes open with a capital.
+_API = re.compile(r"/+(v1|umbridge|healthz|metrics|[A-Z][A-Za-z]+)(/|$)")
 
 
 class Slashes:

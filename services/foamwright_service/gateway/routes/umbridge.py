@@ -1,4 +1,7 @@
-"""UM-Bridge 1.0: a model for each problem, from `[design]` to `[[*objectives, feasible]]`."""
+"""UM-Bridge 1.0: a model for each problem, from `[design]` to `[[*objectives, feasible]]`.
+
+It is served at the root as well as under /umbridge, since some clients take only a host and a port.
+"""
 
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -13,7 +16,7 @@ from foamwright_service.gateway.routes import service_of
 from foamwright_service.gateway.service import Service
 from foamwright_service.problems.problem import Problem
 
-router = APIRouter(prefix="/umbridge", include_in_schema=False)
+router = APIRouter(include_in_schema=False)
 _DERIVATIVES = ("Gradient", "ApplyJacobian", "ApplyHessian")
 _PENALTY = 1e30
 
@@ -41,14 +44,15 @@ class _Failure(Exception):
 
 
 @router.get("/Info")
+@router.get("/umbridge/Info")
 async def info(request: Request) -> Response:
     service = service_of(request)
     names = await service.consult(service.intake.catalogue.names)
     return bodies.reply({"protocolVersion": 1.0, "models": names})
 
 
-@router.post("/{operation}")
-async def umbridge(request: Request, operation: str) -> Response:
+async def umbridge(request: Request) -> Response:
+    operation = request.scope["path"].rpartition("/")[2]
     try:
         return bodies.reply(await _answer(request, operation))
     except _Failure as failure:
@@ -60,6 +64,11 @@ async def umbridge(request: Request, operation: str) -> Response:
         if refusal.status in (400, 413, 422):
             return _Failure("InvalidInput", refusal.detail).response
         return _Failure("InvalidOutput", refusal.detail, 500).response
+
+
+router.add_api_route("/umbridge/{operation}", umbridge, methods=["POST"])
+for _operation in ("ModelInfo", "InputSizes", "OutputSizes", "Evaluate", *_DERIVATIVES):
+    router.add_api_route(f"/{_operation}", umbridge, methods=["POST"])
 
 
 async def _answer(request: Request, operation: str) -> dict[str, Any]:
