@@ -11,7 +11,7 @@ from foamwright._http import Http, route
 from foamwright.designs import Row
 from foamwright.errors import DesignError, FoamwrightError, RequestError
 from foamwright.evaluation import Evaluation
-from foamwright.progress import OnProgress, Progress
+from foamwright.progress import OnProgress, Progress, log
 
 T = TypeVar("T")
 WaitFor = Literal["all", "any"]
@@ -39,6 +39,7 @@ class Tracker:
         self._http = http
         # For each batch that we sent, the ids that we have not yet seen finished.
         self._open: dict[str, set[str]] = {}
+        self._warnings_given: set[str] = set()
 
     def submit(
         self, request: Mapping[str, Any], rows: Sequence[Row], names: Sequence[str], hold: bool
@@ -51,6 +52,7 @@ class Tracker:
                 keys.append(key := uuid.uuid4().hex)
                 wait_s = _HOLD_S if hold and len(piece) == len(rows) else 0
                 reply = self._post({**request, "designs": piece}, key, wait_s, bool(evaluations))
+                self._pass_on_warning(reply)
                 new = [
                     Evaluation.received(each, names, self._http) for each in reply["evaluations"]
                 ]
@@ -151,6 +153,7 @@ class Tracker:
     ) -> tuple[list[Evaluation], str | None]:
         query = {"id": ids, "wait_s": round(wait_s, 3), "wait_for": wait_for}
         reply = self._http.json("GET", route("evaluations"), params=query)
+        self._pass_on_warning(reply)
         news = [
             Evaluation.received(r, given[r["id"]].variables, self._http)
             for r in reply["evaluations"]
@@ -159,6 +162,12 @@ class Tracker:
             if each.finished:
                 self._forget(each.batch or "", {each.id})
         return news, reply.get("notice")
+
+    def _pass_on_warning(self, reply: Mapping[str, Any]) -> None:
+        warning = reply.get("warning")
+        if warning and warning not in self._warnings_given:
+            self._warnings_given.add(warning)
+            log.warning("%s", warning)
 
     def _forget(self, key: str, ids: set[str]) -> None:
         unfinished = self._open.get(key, set())

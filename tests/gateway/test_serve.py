@@ -92,7 +92,7 @@ def test_sigterm_answers_whoever_waits_and_leaves_no_process(tmp_path):
 
 
 def test_a_german_locale_and_a_small_artefact_budget_change_no_answer(tmp_path):
-    folder, designs = problems.channel(tmp_path), [[0.1, 0.01], [0.11, 0.01]]
+    folder, designs = problems.channel(tmp_path), [[0.09, 0.01], [0.11, 0.01]]
     direct = problems.solve(folder, designs[0])
     budget_mb = 1.5 * len(direct.archive.read()) / 1e6
     settings = {"LC_ALL": "de_DE.UTF-8", "LANG": "de_DE.UTF-8", "artefact_budget_mb": budget_mb}
@@ -102,7 +102,19 @@ def test_a_german_locale_and_a_small_artefact_budget_change_no_answer(tmp_path):
         assert site.gateway.get(first)["objective"] == direct.objective
         assert "log" in site.gateway.get(second)["artefacts"]
         dropped = site.gateway.http.get(f"/v1/evaluations/{first['id']}/artefacts/log")
-        assert "dropped to save space" in dropped.json()["detail"]
+        assert "for lack of space" in dropped.json()["detail"]
+
+
+def test_even_a_short_program_is_told_once_that_artefacts_are_dropped(
+    tmp_path, monkeypatch, caplog
+):
+    folder = problems.sleeper(tmp_path)
+    size_mb = len(problems.solve(folder, [0, 1]).archive.read()) / 1e6
+    monkeypatch.setenv("FOAMWRIGHT_ARTEFACT_BUDGET_MB", str(1.5 * size_mb))
+    with foamwright.local(1, data_dir=tmp_path / "data", problems=folder) as client:
+        for label, warnings in [(1, 0), (2, 1), (3, 1)]:
+            client.problem("sleeper").evaluate([0, label])
+            assert caplog.text.count("have passed their budget") == warnings
 
 
 def test_a_server_that_names_no_artefact_budget_keeps_that_of_its_data_folder(tmp_path):

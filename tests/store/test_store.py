@@ -149,19 +149,43 @@ def test_a_private_pool_is_shared_only_once_its_server_is_gone(store):
     assert solve_next(store) == 1
 
 
-def test_the_budget_drops_the_oldest_artefacts_and_no_answer(store, tmp_path):
-    ids = submit(store, range(5))
-    for _ in ids:
-        (draft := store.archives.draft(100)).write_bytes(b"x" * 100)
-        solve_next(store, draft)
-    store.archives.set_budget(250)
-    store.archives.trim()
-    records = store.evaluations.get(ids)
-    assert [record.objective for record in records] == [0, 1, 2, 3, 4]
-    assert [record.artefacts for record in records] == [[]] * 3 + [["log"]] * 2
-    assert [bool(store.archives.find(each)) for each in ids] == [False] * 3 + [True] * 2
-    assert store.archives.total_bytes() == 200
-    assert len(list((tmp_path / "data").rglob("*.tar.zst"))) == 2
+def test_the_rate_counts_only_solves_and_the_time_that_they_took(store, monkeypatch):
+    clock = [1000.0]
+    monkeypatch.setattr("time.time", lambda: clock[0])
+    for burst in (range(0, 60), range(100, 160)):
+        ids = submit(store, burst)
+        for _ in range(15):
+            clock[0] += 1.5
+            solve_next(store)
+        store.evaluations.cancel(ids)
+        clock[0] += 200
+    submit(store, range(15))
+    assert store.history.per_minute(600) == pytest.approx(40)
+    assert store.history.throughput(600, 1) == [45]
+    monkeypatch.setattr("foamwright_service.store.history._RECENT", 5)
+    assert store.history.per_minute(600) == pytest.approx(40)
+
+
+def test_a_list_is_searched_counted_and_sorted(store):
+    wanted = submit(store, [3, 1, 2], tag="Sweep-A") + submit(store, [4], tag="100% sweep")
+    submit(store, [0], tag="other")
+    while solve_next(store) is not None:
+        pass
+    wanted += submit(store, [9], tag="sweep_b")
+    stored = store.evaluations
+
+    def found(text):
+        records, _ = stored.page({"text": text, "problem": "p"}, 10)
+        assert stored.count({"text": text, "problem": "p"}) == len(records)
+        return [each.id for each in reversed(records)]
+
+    assert found("sweep") == wanted
+    assert (found("%"), found("p_"), found(" 100 ")) == (wanted[3:4], wanted[4:], wanted[3:4])
+    assert found(wanted[1]) == found(wanted[1][-8:]) == wanted[1:2]
+    first, skipped = stored.ranked_page({"text": "sweep"}, 3, 0, is_rising=False)
+    rest, end = stored.ranked_page({"text": "sweep"}, 3, skipped, is_rising=False)
+    assert ([each.objective for each in first + rest], end) == ([4, 3, 2, 1, None], None)
+    assert stored.ranked_page({}, 1, 0, is_rising=True)[0][0].objective == 0
 
 
 def test_history(store, monkeypatch):

@@ -71,6 +71,7 @@ class Intake:
             fresh=request.fresh,
             search=request.search,
             rescore=functools.partial(_rescore, problem, fidelity),
+            description=problem.description,
         )
 
     def snapshot(self, fingerprint: str) -> Path | None:

@@ -18,18 +18,27 @@ async def archive_from(
     service: Service, size: int, chunks: AsyncIterator[bytes]
 ) -> AsyncIterator[Path | None]:
     """A file with the archive, or None where there is no room: the answer is kept without it."""
-    draft, file, arrived = None, None, 0
+    archives = service.store.archives
+    draft = file = None
     with contextlib.ExitStack() as stack:
-        with contextlib.suppress(OSError):
-            if size > 0 and (draft := service.store.archives.draft(size)):
+        try:
+            draft = archives.draft(size) if size else None
+            if draft:
                 stack.callback(draft.unlink, missing_ok=True)
                 file = stack.enter_context(draft.open("wb", buffering=0))
+        except OSError as error:
+            archives.note_write_failed(error)
+        arrived = 0
         async for chunk in chunks:
-            if (arrived := arrived + len(chunk)) > size:
+            arrived += len(chunk)
+            if arrived > size:
                 break
             try:
-                file = file if file and file.write(chunk) == len(chunk) else None
-            except OSError:
+                # A write that fills the disk or a quota is short, and only the next one fails.
+                while file and chunk:
+                    chunk = chunk[file.write(chunk) :]
+            except OSError as error:
+                archives.note_write_failed(error)
                 file = None
         if arrived != size:
             raise Refusal(400, "incomplete_request", f"The archive is not {size:,} bytes long.")

@@ -67,22 +67,30 @@ class Listing(Wait):
     tag: Label | None = None
     batch: Label | None = None
     search: Label | None = None
+    text: Label | None = Field(None, description="A part of the tag, or of the id.")
+    order: Literal["newest", "lowest", "highest"] = Field(
+        "newest", description="Or by objective, with those that have none last."
+    )
+    count: bool = Field(False, description="Also count all that match.")
     limit: int = Field(100, ge=1, le=MAX_DESIGNS)
     cursor: str | None = Field(None, pattern=r"^[0-9]{1,18}$", description="A `next_cursor`.")
 
 
 @dataclass(kw_only=True)
 class AwaitedEvaluation(Evaluation):
-    """An evaluation. `notice` says why it may be slow, for whoever waits."""
+    """An evaluation. `notice` says why it may be slow, and `warning` why its files may go."""
 
     notice: str | None = None
+    warning: str | None = None
 
 
 class Evaluations(Schema):
     evaluations: list[Evaluation]
     next_cursor: str | None = None
+    count: int | None = Field(None, description="Of all that match, if it was asked for.")
     variables: dict[str, list[str]] = Field({}, description="In a list: names, by fingerprint.")
     notice: str | None = Field(None, description="Why they may be slow, for whoever waits.")
+    warning: str | None = Field(None, description="Why logs and cases are being lost.")
 
 
 class Cancelled(Schema):

@@ -57,7 +57,7 @@ class Upkeep:
             await asyncio.sleep(self._settings.lease_s / RENEWALS_PER_LEASE)
             try:
                 await self._sweep()
-                await service.write(service.store.archives.trim)
+                await asyncio.to_thread(service.store.archives.trim)
                 await asyncio.to_thread(service.store.database.flush)
                 trouble = ""
             except Exception as error:

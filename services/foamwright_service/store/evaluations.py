@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from foamwright.model import Evaluation, State
 from foamwright_service.store.database import Database
 from foamwright_service.store.tables import batches, evaluations, solves, unfinished, versions
+from foamwright_service.store.versions import as_json
 
 _OWN = (
     *("id", "problem", "design", "fidelity", "state", "reason", "objective", "cached", "tag"),
@@ -33,6 +34,7 @@ _PENDING = (
     .where(_NAMED, unfinished(evaluations))
 )
 _END = 2**63 - 1
+_SHORTEST_PART_OF_AN_ID = 6  # a shorter one is found in many by chance
 # The most selective first.
 FILTERS = ("batch", "search", "tag", "reason", "state", "feasible", "problem", "fidelity")
 _USUAL = {"state": "done", "reason": "converged", "feasible": True, "fidelity": "standard"}
@@ -73,6 +75,10 @@ class Evaluations:
                 self._variables[fingerprint] = orjson.loads(names)
         return {fingerprint: self._variables[fingerprint] for fingerprint in fingerprints}
 
+    def problem_of(self, record: Evaluation) -> dict[str, Any]:
+        with self._database.reading() as connection:
+            return as_json(connection, record.fingerprint)
+
     def pending(self, ids: Collection[str]) -> list[Pending]:
         with self._database.reading() as connection:
             return [Pending(*row) for row in connection.execute(_PENDING, {"ids": list(ids)})]
@@ -87,6 +93,24 @@ class Evaluations:
         following = rows[limit - 1].number if len(rows) > limit else None
         return [_evaluation(row) for row in rows[:limit]], following
 
+    def ranked_page(
+        self, filters: Mapping[str, Any], limit: int, skipped: int, is_rising: bool
+    ) -> tuple[list[Evaluation], int | None]:
+        """Sorted by objective, those without one last, and how many the next page must skip."""
+        objective, number = evaluations.c.objective, evaluations.c.number
+        order = (objective.asc() if is_rising else objective.desc()).nulls_last(), number.desc()
+        chosen = sa.select(number).where(*_conditions(filters)).order_by(*order)
+        query = _RECORDS.where(number.in_(chosen.offset(skipped).limit(limit + 1)))
+        with self._database.reading() as connection:
+            rows = connection.execute(query.order_by(*order)).all()
+        following = skipped + limit if len(rows) > limit else None
+        return [_evaluation(row) for row in rows[:limit]], following
+
+    def count(self, filters: Mapping[str, Any]) -> int:
+        query = sa.select(sa.func.count()).select_from(evaluations).where(*_conditions(filters))
+        with self._database.reading() as connection:
+            return connection.execute(query).scalar_one()
+
     def cancel(self, ids: Sequence[str]) -> Cancellation:
         with self._database.writing() as connection:
             return _cancel(connection, _NAMED, {"ids": ids})
@@ -99,6 +123,19 @@ class Evaluations:
             return _cancel(connection, _IN_BATCH, {"named": key})
 
 
+def _conditions(filters: Mapping[str, Any]) -> list[sa.ColumnElement[bool]]:
+    """Besides the `FILTERS`, which match exactly, `text` is a part of the tag or of the id."""
+    conditions = [evaluations.c[name] == filters[name] for name in FILTERS if name in filters]
+    return conditions + _text_conditions(filters)
+
+
+def _text_conditions(filters: Mapping[str, Any]) -> list[sa.ColumnElement[bool]]:
+    text = filters.get("text", "").strip()
+    names = ["tag", "id"] if len(text) >= _SHORTEST_PART_OF_AN_ID else ["tag"]
+    matches = [evaluations.c[name].icontains(text, autoescape=True) for name in names]
+    return [sa.or_(*matches)] if text else []
+
+
 def _newest_first(filters: Mapping[str, Any], before: int) -> sa.Select[Any]:
     """Written so that only the index of the most selective filter gives its order.
 
@@ -107,16 +144,18 @@ def _newest_first(filters: Mapping[str, Any], before: int) -> sa.Select[Any]:
     """
     number = evaluations.c.number
     end = sa.literal(before, sa.BigInteger)
-    if not filters:
-        return _RECORDS.where(number < end).order_by(number.desc())
+    records = _RECORDS.where(*_text_conditions(filters))
+    exact = filters.keys() & FILTERS
+    if not exact:
+        return records.where(number < end).order_by(number.desc())
 
     def selectivity(name: str) -> tuple[bool, int]:
         return filters[name] == _USUAL.get(name), FILTERS.index(name)
 
-    rarest, *others = sorted(filters, key=selectivity)
+    rarest, *others = sorted(exact, key=selectivity)
     first = evaluations.c[rarest]
     value = sa.literal(filters[rarest])
-    query = _RECORDS.where(first >= value, sa.tuple_(first, number) < sa.tuple_(value, end))
+    query = records.where(first >= value, sa.tuple_(first, number) < sa.tuple_(value, end))
     for name in others:
         column = evaluations.c[name]
         without_its_index = sa.func.coalesce(column, column)

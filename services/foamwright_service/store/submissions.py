@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import orjson
 import sqlalchemy as sa
 
-from foamwright.model import Evaluation, Reason, Result, State
+from foamwright.model import Evaluation, ProblemDescription, Reason, Result, State
 from foamwright_service.store import turns
 from foamwright_service.store.database import Database
 from foamwright_service.store.errors import BatchConflict, BatchTooLarge, QueueFull
 from foamwright_service.store.evaluations import in_batch
 from foamwright_service.store.tables import batches, evaluations, solves, versions
+from foamwright_service.store.versions import remember
 
 
 class Design(NamedTuple):
@@ -45,13 +46,16 @@ class Submission:
     fresh: bool = False
     search: str | None = None
     rescore: Callable[[Design, Any], Result | None] | None = None
+    description: ProblemDescription | None = None
 
 
 _BATCH = sa.select(batches.c.digest).where(batches.c.key == sa.bindparam("batch"))
 _LAST = sa.select(
     sa.func.coalesce(sa.select(sa.func.max(solves.c.id)).scalar_subquery(), 0),
     sa.func.coalesce(sa.select(sa.func.max(evaluations.c.number)).scalar_subquery(), 0),
-    sa.exists().where(versions.c.fingerprint == sa.bindparam("fingerprint")),
+    sa.exists().where(
+        versions.c.fingerprint == sa.bindparam("fingerprint"), versions.c.description.is_not(None)
+    ),
 )
 # Of several solves with one key, the latest finished one comes last, and so is the one used.
 _EQUAL = (
@@ -105,8 +109,7 @@ def _insert(connection: sa.Connection, request: Submission, pool: str, max_queue
     version = {"fingerprint": request.fingerprint}
     last_solve, last_number, is_version_known = connection.execute(_LAST, version).one()
     if not is_version_known:
-        names = orjson.dumps(request.variables).decode()
-        connection.execute(versions.insert(), version | {"variables": names})
+        remember(connection, request.fingerprint, request.variables, request.description)
     known = {} if request.fresh else _equal_solves(connection, request)
     now = time.time()
     prefix = f"{int(now):08x}{os.urandom(6).hex()}"

@@ -39,20 +39,26 @@ async def submit(
 @router.get("/v1/evaluations", **described(schemas.Evaluations))
 async def search(request: Request, query: Annotated[schemas.Listing, Query()]) -> Response:
     """Lists evaluations, newest first; or gives those named by `id`, in that order."""
-    service, following = service_of(request), None
-    filters = query.model_dump(include=set(FILTERS), exclude_none=True)
-    if query.id and (filters or query.cursor):
+    service = service_of(request)
+    stored = service.store.evaluations
+    filters = query.model_dump(include={*FILTERS, "text"}, exclude_none=True)
+    if query.id and (filters or query.cursor or query.count or query.order != "newest"):
         raise Refusal(
             422, "invalid_request", "Give either id, or filters and a cursor.", field="id"
         )
+    cursor = int(query.cursor) if query.cursor else None
     if query.id:
-        records = await service.get(query.id)
+        records, following = await service.get(query.id), None
+    elif query.order == "newest":
+        records, following = await asyncio.to_thread(stored.page, filters, query.limit, cursor)
     else:
-        cursor = int(query.cursor) if query.cursor else None
-        page = service.store.evaluations.page
-        records, following = await asyncio.to_thread(page, filters, query.limit, cursor)
+        records, following = await asyncio.to_thread(
+            stored.ranked_page, filters, query.limit, cursor or 0, query.order == "lowest"
+        )
     found = await _awaited(request, records, query.wait_s, query.wait_for == "all")
-    found["variables"] = await asyncio.to_thread(service.store.evaluations.variables, records)
+    found["variables"] = await asyncio.to_thread(stored.variables, records)
+    if query.count:
+        found["count"] = await asyncio.to_thread(stored.count, filters)
     return bodies.reply(found | {"next_cursor": str(following) if following else None})
 
 
@@ -60,6 +66,14 @@ async def search(request: Request, query: Annotated[schemas.Listing, Query()]) -
 async def read(request: Request, id: Label, query: Annotated[schemas.Wait, Query()]) -> Response:
     found = await _awaited(request, await service_of(request).get([id]), query.wait_s)
     return bodies.reply(found.pop("evaluations")[0].to_json() | found)
+
+
+@router.get("/v1/evaluations/{id}/problem", **described())
+async def problem_as_it_was(request: Request, id: Label) -> Response:
+    """Its problem as it was then. Of what release 0.1 stored, only the variables' names."""
+    service = service_of(request)
+    [record] = await service.get([id])
+    return bodies.reply(await asyncio.to_thread(service.store.evaluations.problem_of, record))
 
 
 @router.delete("/v1/evaluations/{id}", **described(Evaluation))
@@ -94,7 +108,7 @@ async def artefact(request: Request, id: Label, name: Label) -> Response:
     elif record.state != State.DONE:
         why = f"It is {record.state}."
     else:
-        why = "It ran no case, or its files were dropped to save space; `fresh` solves it again."
+        why = "It ran no case, or its files are gone for lack of space; `fresh` solves it again."
     detail = f"Evaluation {id} has no artefact {reprlib.repr(name)}. {why}"
     raise Refusal(404, "unknown_artefact", detail)
 
@@ -111,5 +125,5 @@ async def _awaited(
 ) -> dict[str, Any]:
     service = service_of(request)
     records = await service.wait(records, wait_s, for_all, request.is_disconnected)
-    notice = service.notice(records)
-    return {"evaluations": records} | ({"notice": notice} if notice else {})
+    remarks = {"notice": service.notice(records), "warning": service.store.archives.warning}
+    return {"evaluations": records} | {name: text for name, text in remarks.items() if text}

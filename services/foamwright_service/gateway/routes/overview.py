@@ -1,17 +1,19 @@
-"""Summaries of everything stored, for the page. Each reads only indexes."""
+"""Summaries of everything stored, for the page."""
 
 import asyncio
 import math
 import time
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
+from foamwright.model import ProblemDescription
 from foamwright_service.gateway import bodies, schemas
 from foamwright_service.gateway.openapi import described
 from foamwright_service.gateway.routes import service_of
 from foamwright_service.gateway.routes.problems import Name
+from foamwright_service.store.history import History
 
 router = APIRouter()
 
@@ -24,7 +26,7 @@ class Span(schemas.Parameters):
 
 
 class AtFidelity(schemas.Parameters):
-    fidelity: schemas.Fidelity = "standard"
+    fidelity: schemas.Fidelity | Literal["most_used"] = "standard"
 
 
 class Overview(schemas.Schema):
@@ -32,6 +34,8 @@ class Overview(schemas.Schema):
     reasons: dict[str, int]
     problems: dict[str, int]
     finished: list[int] = Field(description=f"In each of {_STEPS} parts of the span, oldest first.")
+    per_minute: float = Field(description="Of the latest solves, while any of them was awaited.")
+    warning: str | None = Field(description="Why logs and cases are being lost.")
 
 
 class Improvement(schemas.Schema):
@@ -40,7 +44,14 @@ class Improvement(schemas.Schema):
     objective: float
 
 
+class OnTheFront(schemas.Schema):
+    id: str
+    objectives: list[float]
+
+
 class Best(schemas.Schema):
+    fidelity: schemas.Fidelity
+    front: list[OnTheFront] = Field(description="If there are several objectives.")
     improvements: list[Improvement] = Field(description=f"Thinned to about {_MOST_IMPROVEMENTS}.")
     now: float = Field(description="By the server's clock.")
 
@@ -48,7 +59,8 @@ class Best(schemas.Schema):
 @router.get("/v1/overview", tags=["status"], **described(Overview))
 async def overview(request: Request, query: Annotated[Span, Query()]) -> Response:
     """Counts of the stored evaluations, and how many finished in the last `span_s` seconds."""
-    history = service_of(request).store.history
+    store = service_of(request).store
+    history = store.history
 
     def counted() -> dict[str, Any]:
         return {
@@ -56,6 +68,8 @@ async def overview(request: Request, query: Annotated[Span, Query()]) -> Respons
             "reasons": history.reasons(),
             "problems": history.problems(),
             "finished": history.throughput(query.span_s, _STEPS),
+            "per_minute": history.per_minute(query.span_s),
+            "warning": store.archives.warning,
         }
 
     return bodies.reply(await asyncio.to_thread(counted))
@@ -63,11 +77,22 @@ async def overview(request: Request, query: Annotated[Span, Query()]) -> Respons
 
 @router.get("/v1/problems/{name}/best", tags=["problems"], **described(Best))
 async def best(request: Request, name: Name, query: Annotated[AtFidelity, Query()]) -> Response:
-    """Each evaluation that beat all before it, among those of the problem's present version."""
+    """Of the problem's present revision: each evaluation that beat all before it, or the front."""
     service = service_of(request)
     problem = await service.consult(service.intake.problem, name)
-    asked = name, query.fidelity, problem.description.sense, problem.revision
-    found = await asyncio.to_thread(service.store.history.best_so_far, *asked)
+    history = service.store.history
+    return bodies.reply(await asyncio.to_thread(_best, history, problem.description, query))
+
+
+def _best(history: History, problem: ProblemDescription, query: AtFidelity) -> dict[str, Any]:
+    is_chosen = query.fidelity != "most_used"
+    fidelity = query.fidelity if is_chosen else history.most_used_fidelity(problem)
+    front = history.front(problem, fidelity) if len(problem.objectives) > 1 else []
+    found = history.best_so_far(problem.name, fidelity, problem.sense, problem.revision)
     stride = math.ceil(len(found) / _MOST_IMPROVEMENTS) or 1
-    kept = [each._asdict() for each in [*found[:-1:stride], *found[-1:]]]
-    return bodies.reply({"improvements": kept, "now": time.time()})
+    return {
+        "fidelity": fidelity,
+        "front": [{"id": each.id, "objectives": each.objectives} for each in front],
+        "improvements": [each._asdict() for each in [*found[:-1:stride], *found[-1:]]],
+        "now": time.time(),
+    }
