@@ -56,6 +56,8 @@ class Run:
     search: str | None = None
     #: All that was added, which is what a journal stores and a replay follows.
     entries: list[Entry] = field(default_factory=list, repr=False, compare=False)
+    #: Its latest sensitivities, and how many records it had then. See `insight`.
+    analysis: tuple[int, Any] = field(default=(0, None), init=False, repr=False, compare=False)
     _standings: Standings | None = field(default=None, init=False, repr=False, compare=False)
 
     def add(self, entry: Entry) -> None:

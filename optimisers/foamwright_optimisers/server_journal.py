@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import Any
 
 from foamwright.errors import FoamwrightError, RequestError
 from foamwright.model import State, Summary
@@ -14,6 +14,7 @@ from foamwright_optimisers import journal
 from foamwright_optimisers.errors import OptimiserError
 from foamwright_optimisers.insight import sensitivities_of
 from foamwright_optimisers.journal import Status
+from foamwright_optimisers.pace import Pace
 from foamwright_optimisers.runs import Asked, Run
 from foamwright_optimisers.service_target import ServiceTarget
 from foamwright_optimisers.settings import Settings
@@ -25,11 +26,6 @@ _PARTING_PATIENCE_S = 3.0
 _FIRST_ANALYSIS_S = 20.0
 #: The pause between two analyses of the sensitivities, as a multiple of the time that one takes.
 _ANALYSIS_PAUSE = 30
-
-
-class _Milestone(NamedTuple):
-    at: float
-    spent: float
 
 
 class ServerJournal:
@@ -52,8 +48,7 @@ class ServerJournal:
         self._refusal: RequestError | None = None
         self._sending = threading.Lock()
         self._closed = threading.Event()
-        self._first: _Milestone | None = None
-        self._latest: _Milestone | None = None
+        self._pace = Pace()
         self._analyst = _Analyst()
 
     @contextlib.contextmanager
@@ -87,7 +82,7 @@ class ServerJournal:
         summary.activity = status.activity
         summary.pending = status.pending
         summary.notice = summary.notice or status.notice
-        summary.time_left_s = self._time_left_s(run)
+        summary.time_left_s = self._pace.time_left_s(run)
         summary.sensitivities = self._analyst.latest(run)
         self._rows_made += len(rows)
         self._unsent.extend(rows)
@@ -95,19 +90,6 @@ class ServerJournal:
         self._has_news = True
         if self._durable and any(isinstance(entry, Asked) for entry in entries):
             self._send()
-
-    def _time_left_s(self, run: Run) -> float | None:
-        """At the pace since this process took the run up, counting down from the last answer."""
-        now = time.monotonic()
-        if self._first is None or self._latest is None:
-            self._first = self._latest = _Milestone(now, run.spent)
-        if run.spent > self._latest.spent:
-            self._latest = _Milestone(now, run.spent)
-        left = run.settings.budget - run.spent
-        if self._latest is self._first or left <= 0:
-            return None
-        pace_s = (self._latest.at - self._first.at) / (self._latest.spent - self._first.spent)
-        return max(0.0, left * pace_s - (now - self._latest.at))
 
     def _keep_sending(self) -> None:
         while not self._closed.wait(_NEWS_EVERY_S):

@@ -28,6 +28,7 @@ _FIRST = [
     "artefacts",
     "picture",
     "optimise",
+    "searches",
     "study",
     "serve",
 ]

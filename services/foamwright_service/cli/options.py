@@ -50,6 +50,15 @@ Fidelity = Annotated[
 Tag = Annotated[
     str | None, Option("--tag", metavar="TEXT", help="A label to find the evaluations by.")
 ]
+Winner = Annotated[
+    Path | None,
+    Option(
+        "--winner",
+        metavar="DIR",
+        file_okay=False,
+        help="Save the best design's case, shapes and pictures here.",
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object per line, and nothing else.")]
 Output = Annotated[
     Path | None,

@@ -10,6 +10,10 @@ from pathlib import Path
 import foamwright
 
 
+def is_embedded(url: str | None) -> bool:
+    return not (url or os.environ.get("FOAMWRIGHT_URL"))
+
+
 @contextlib.contextmanager
 def open_client(
     url: str | None = None,
@@ -20,7 +24,7 @@ def open_client(
 ) -> Iterator["foamwright.Client"]:
     """Ctrl-C, SIGTERM, a hang-up or an error inside the block cancels what it has queued."""
     embedded = {"--workers": workers, "--data-dir": data_dir, "--problems": problems}
-    if not (url or os.environ.get("FOAMWRIGHT_URL")):
+    if is_embedded(url):
         client = foamwright.local(workers, data_dir=data_dir, problems=problems or ())
     elif given := [name for name, value in embedded.items() if value]:
         source = "--url" if url else "FOAMWRIGHT_URL"

@@ -1,23 +1,16 @@
-import contextlib
 import json
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterator
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
-from foamwright.errors import FoamwrightError, require_extra
+from foamwright.errors import RequestError, require_extra
 from foamwright_service.cli import options
 from foamwright_service.cli.searching import client_for
-
-if TYPE_CHECKING:
-    from foamwright_optimisers import Run
-
-# A batch is chosen before any of it is answered, so a short run must not be one or two batches.
-_LEAST_BATCHES = 25
+from foamwright_service.cli.session import is_embedded
 
 
 class Feasibility(StrEnum):
@@ -34,18 +27,37 @@ def command(
     method: Annotated[
         str, Option(metavar="M", help="Such as lsade, tl-sslpso, de or random.")
     ] = "default",
-    seed: Annotated[int, Option(metavar="S", min=0, help="The same seed, the same run.")] = 0,
+    seed: Annotated[int, Option(metavar="S", min=0, help="For the method's random numbers.")] = 0,
     feasibility: Annotated[
         Feasibility, Option(help="Screen designs with a classifier trained before or as it goes.")
     ] = Feasibility.none,
     fidelity: options.Fidelity = None,
+    baseline: Annotated[
+        bool | None,
+        Option(help="Begin with the problem's example, and report the gain over it. Default: yes."),
+    ] = None,
+    start: Annotated[
+        Path | None,
+        Option(metavar="FILE", dir_okay=False, help="Begin with the designs in this file."),
+    ] = None,
+    from_stored: Annotated[
+        bool, Option("--from-stored", help="Learn from the problem's stored evaluations, for free.")
+    ] = False,
+    parallel: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            min=1,
+            help="Designs that the default method keeps under way. Default: its share of the "
+            "workers, up to a fifth of the budget.",
+        ),
+    ] = None,
     batch: Annotated[
         int | None,
         Option(
             metavar="N",
             min=1,
-            help="Designs that the default method proposes at once. Default: one for each "
-            f"worker, up to 1/{_LEAST_BATCHES} of the budget.",
+            help="Instead, propose N at once and wait for them all, so that the run repeats.",
         ),
     ] = None,
     coarse_cost: Annotated[
@@ -53,12 +65,16 @@ def command(
         Option(metavar="SHARE", help="Let the default method use coarse, at this share of a run."),
     ] = None,
     confirm: Annotated[
-        bool, Option(help="Evaluate the winner again at reference, if the problem has it.")
+        bool, Option(help="Solve the winner, or the front, again at reference.")
     ] = True,
     save: Annotated[
         Path | None,
-        Option(metavar="FILE", dir_okay=False, help="Record the run here, or resume it from here."),
+        Option(metavar="FILE", dir_okay=False, help="Record the run here; or resume or extend it."),
     ] = None,
+    detach: Annotated[
+        bool, Option("--detach", help="Have the server run it, and print its id at once.")
+    ] = False,
+    winner: options.Winner = None,
     tag: options.Tag = None,
     as_json: options.Json = False,
     url: options.Url = None,
@@ -69,15 +85,18 @@ def command(
 ) -> None:
     """Search for a problem's best design. Cheap problems, such as ackley-10, work too."""
     require_extra("optimise", "This command", "scipy", "sklearn", "threadpoolctl")
-    from dataclasses import replace
+    from foamwright.files.designs import read_designs
+    from foamwright_optimisers import ServiceTarget, Settings
+    from foamwright_optimisers.service_target import find_target
+    from foamwright_service.cli.optimising import in_process, on_server
+    from foamwright_service.cli.optimising.background import carry_on_in_background
+    from foamwright_service.cli.optimising.winner import save_winner
 
-    from foamwright import Progress
-    from foamwright_optimisers import ServiceTarget, Settings, drive
-    from foamwright_optimisers.registry import method_class
-    from foamwright_optimisers.run_file import begun_run
-    from foamwright_optimisers.service_target import find_target, slots
-    from foamwright_service.cli.display import progress_bar
-
+    if detach and (save or winner):
+        raise RequestError(
+            "A detached search is kept by the server, so it takes no --save or --winner. "
+            "`foamwright searches ID --winner DIR` saves its winner."
+        )
     settings = Settings(
         method=method,
         budget=budget,
@@ -86,52 +105,35 @@ def command(
         feasibility=feasibility.value,
         coarse_cost=coarse_cost,
         confirm=confirm,
+        from_stored=from_stored,
     )
-    has_generations = method_class(method).generational
     with client_for([name], url, token, workers, data_dir, problems) as client:
         target = find_target(name, client, tag)
-        if batch is None and save and (begun := begun_run(save)):
-            batch = begun.settings.batch
-        elif batch is None and isinstance(target, ServiceTarget) and not has_generations:
-            batch = min(workers or slots(target.client), budget // _LEAST_BATCHES)
-        with _best_if_stopped() as on_start, progress_bar(f"Optimising {name}") as report:
-            run = drive(
-                target,
-                replace(settings, batch=batch or 1),
-                path=save,
-                on_status=lambda run, status: on_start(run),
-                exact=False,
-                on_evaluation=(lambda each: print(json.dumps(each.to_json()), flush=True))
-                if as_json
-                else None,
-                on_progress=lambda spent: report(Progress(int(spent), budget)),
+        if (detach or from_stored or winner) and not isinstance(target, ServiceTarget):
+            raise RequestError(
+                f"{name} is a cheap problem, which runs in this process and stores nothing. "
+                "Leave out --detach, --from-stored and --winner."
             )
-    print(_summary(run), file=sys.stderr if as_json else sys.stdout)
-
-
-@contextlib.contextmanager
-def _best_if_stopped() -> "Iterator[Callable[[Run], None]]":
-    """Ctrl-C or a fault, even in the confirmation, must not hide what the search has found."""
-    started: list[Run] = []
-    try:
-        yield started.append
-    except (KeyboardInterrupt, FoamwrightError):
-        if started and started[0].records:
-            print(f"Stopped early.\n{_summary(started[0])}", file=sys.stderr)
-        raise
-
-
-def _summary(run: "Run") -> str:
-    reasons = Counter(record.reason for record in run.records).most_common()
-    counts = ", ".join(f"{count} {reason}" for reason, count in reasons)
-    batch = f", batch {run.settings.batch}" if run.settings.batch > 1 else ""
-    lines = [
-        ("problem", f"{run.problem.name} ({run.problem.aim})"),
-        ("method", f"{run.label}, seed {run.settings.seed}{batch}"),
-        ("spent", f"{run.spent:g} of {run.settings.budget} solver runs; designs: {counts}"),
-        ("best", run.verdict()),
-    ]
-    if best := run.best:
-        lines.append(("design", ",".join(map(str, run.named(best).values()))))
-        lines += [("evaluation", best.id)] if best.id else []
-    return "\n".join(f"{label:<10}  {text}" for label, text in lines)
+        if start:
+            settings = replace(settings, start=read_designs(start, target.description.variables))
+        settings = in_process.with_defaults(
+            settings, target, save, baseline=baseline, batch=batch, parallel=parallel
+        )
+        if client and detach:
+            search = on_server.start(client, name, settings, tag)
+        else:
+            run = in_process.run_here(target, settings, save, as_json)
+            summary = in_process.final_summary(run)
+            out = sys.stderr if as_json else sys.stdout
+            print(in_process.described(run, summary), file=out, flush=True)
+            if client:
+                default = (save.parent if save else Path()) / f"winner-{run.search}"
+                for path in save_winner(client, summary, winner, default):
+                    print(f"{'saved':<10}  {path}", file=out, flush=True)
+            return
+    if is_embedded(url):
+        carry_on_in_background(search.id, workers, data_dir, problems)
+    print(json.dumps(search.to_json()) if as_json else search.id)
+    print(
+        f"It has begun. Follow it with: foamwright searches {search.id} --follow", file=sys.stderr
+    )

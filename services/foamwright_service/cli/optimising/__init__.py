@@ -1,0 +1,1 @@
+"""What `optimise` and `searches` share: following a search, and handing over what it found."""
