@@ -1,24 +1,27 @@
 """One try at one design: the same code in every kind of worker."""
 
+import contextlib
+import shutil
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import IO, Any
-
-import numpy as np
 
 from foamwright.model import Floats, Reason, Result
 from foamwright_service import artefacts
 from foamwright_service.errors import Fault, Infeasible, ProblemError
-from foamwright_service.foam import installation, verdict
+from foamwright_service.foam import installation
 from foamwright_service.foam.runner import Run
-from foamwright_service.foam.watch import Answer
 from foamwright_service.foam.workspace import Workspace
 from foamwright_service.problems import scoring
 from foamwright_service.problems.fidelity import Fidelity, Values
 from foamwright_service.problems.problem import Problem
 from foamwright_service.problems.scoring import Solution
+from foamwright_service.problems.spec import Limits
+from foamwright_service.processes.seats import Seats
+from foamwright_service.worker.point import Point
 from foamwright_service.worker.protocol import storable
+from foamwright_service.worker.side_by_side import SideBySide
 
 
 @dataclass(kw_only=True)
@@ -35,10 +38,12 @@ def run_attempt(
     fidelity: str = "standard",
     timeout_s: float | None = None,
     cancel: threading.Event | None = None,
+    seats: Seats | None = None,
 ) -> Outcome:
     """The verdict on a design. Raises Fault when the failure is ours, and Cancelled.
 
-    On the main thread, the limits and `cancel` also interrupt the problem's own Python.
+    On the main thread, the limits and `cancel` also interrupt the problem's own Python. With a
+    worker's `seats`, operating points run side by side while some are free.
     """
     try:
         designs = problem.canonical([list(design)])
@@ -48,9 +53,13 @@ def run_attempt(
         found = installation.require(problem)
         limits = problem.fidelities[fidelity].recipe.limits
         limits = limits.model_copy(update={"cpu_s": timeout_s or limits.cpu_s})
-        with Workspace(limits, cancel or threading.Event()) as workspace:
-            attempt = _Attempt(problem, problem.fidelities[fidelity], workspace, found)
-            return attempt.outcome(problem.variables.numbered(designs[0]))
+        values = problem.variables.numbered(designs[0])
+        with contextlib.ExitStack() as exits:
+            workspace = exits.enter_context(Workspace(limits, cancel or threading.Event()))
+            attempt = _Attempt(problem.fidelities[fidelity], values, workspace, found)
+            if seats and attempt.has_several_cases:
+                attempt.borrow(seats, limits, exits)
+            return attempt.outcome()
     except (ProblemError, OSError) as error:
         raise Fault(str(error)) from error
 
@@ -65,108 +74,99 @@ def _failure(against: Infeasible) -> Reason:
     return Reason(against.reason)
 
 
-@dataclass
 class _Attempt:
-    problem: Problem
-    fidelity: Fidelity
-    workspace: Workspace
-    found: installation.Installation | None
-    runs: list[Run] = field(default_factory=list)
-    mesh_cpu_s: float = 0.0
+    def __init__(
+        self,
+        fidelity: Fidelity,
+        design: Values,
+        workspace: Workspace,
+        found: installation.Installation | None,
+    ) -> None:
+        self._fidelity = fidelity
+        self._design = design
+        self._workspace = workspace
+        self._side_by_side: SideBySide | None = None
+        self._case = workspace.folder / "case" if fidelity.recipe.steps else None
+        self._points = []
+        for number, (name, point) in enumerate(fidelity.points.items(), 1):
+            folder = self._case / f"point{number}" if self._case else None
+            self._points.append(Point(fidelity, found, design, name, point.settings, folder))
+        if not fidelity.points:
+            self._points.append(Point(fidelity, found, design, None, {}, self._case))
 
-    def outcome(self, design: Values) -> Outcome:
+    @property
+    def has_several_cases(self) -> bool:
+        return self._case is not None and len(self._points) > 1
+
+    def borrow(self, seats: Seats, limits: Limits, exits: contextlib.ExitStack) -> None:
+        self._side_by_side = SideBySide(self._points, limits, seats, exits)
+
+    def outcome(self) -> Outcome:
         try:
-            solution = self._solution(design)
+            solution = self._solution()
         except Infeasible as against:
-            self.workspace.check_disk()
+            self._workspace.check_disk()
+            self._forget_points_after_the_failure()
             evidence = storable(against.evidence)
             solution = Solution(_failure(against), evidence, [], [], self._watched())
         except (Fault, ProblemError):
-            self.workspace.check_disk()
+            self._workspace.check_disk()
             raise
-        outcome = Outcome.from_json(scoring.result_of(self.fidelity, design, solution).to_json())
+        result = scoring.result_of(self._fidelity, self._design, solution)
+        outcome = Outcome.from_json(result.to_json())
         outcome.solution = solution
-        outcome.iterations = sum(run.watch.iterations for run in self.runs if run.watch)
-        outcome.cpu_s, outcome.wall_s = self.workspace.cpu_s, self.workspace.wall_s
-        outcome.mesh_cpu_s = self.mesh_cpu_s
-        if self.runs:
+        outcome.iterations = sum(run.watch.iterations for run in self._runs if run.watch)
+        outcome.cpu_s = self._workspace.cpu_s
+        if self._side_by_side:
+            outcome.cpu_s += self._side_by_side.borrowed_cpu_s
+        outcome.mesh_cpu_s = sum(point.mesh_cpu_s for point in self._points)
+        outcome.wall_s = self._workspace.wall_s
+        if self._case and self._runs:
             files = self._files()
             outcome.artefacts = [*files, artefacts.CASE]
-            outcome.archive = artefacts.pack(files, self.workspace.folder / "case")
+            outcome.archive = artefacts.pack(files, self._case)
         return outcome
 
-    def _solution(self, design: Values) -> Solution:
-        points = self.fidelity.points
-        solved = []
-        for number, (name, point) in enumerate(points.items(), 1):
-            try:
-                solved.append(self._with_retries(design, point.settings, f"case/point{number}"))
-            except Infeasible as against:
-                evidence = f"At operating point {name}: {against.evidence}"
-                raise Infeasible(against.reason, evidence) from None
-        if points:
-            evidence = f"All {len(points)} operating points converged."
+    @property
+    def _runs(self) -> list[Run]:
+        return [run for point in self._points for run in point.runs]
+
+    def _solution(self) -> Solution:
+        if self._side_by_side:
+            self._side_by_side.solve(self._workspace)
         else:
-            solved.append(self._with_retries(design, {}, "case"))
-            evidence = storable(solved[0][1].evidence)
-        names = self.fidelity.recipe.outputs
-        outputs = [
-            {name: np.array(answer.known[name], float).tolist() for name in names}
-            for _, answer in solved
-        ]
-        used_settings = [settings for settings, _ in solved]
-        return Solution(Reason.CONVERGED, evidence, used_settings, outputs, self._watched())
+            for point in self._points:
+                point.solve(self._workspace)
+        evidence = storable(self._points[0].evidence)
+        if self._fidelity.points:
+            evidence = f"All {len(self._points)} operating points converged."
+        settings = [point.settings for point in self._points]
+        outputs = [point.outputs for point in self._points]
+        return Solution(Reason.CONVERGED, evidence, settings, outputs, self._watched())
+
+    def _forget_points_after_the_failure(self) -> None:
+        """They had begun only if a slot happened to be idle."""
+        failed = [number for number, point in enumerate(self._points, 1) if point.has_failed]
+        count = min(failed, default=len(self._points))
+        for point in self._points[count:]:
+            if point.folder:
+                shutil.rmtree(point.folder, ignore_errors=True)
+        self._points = self._points[:count]
 
     def _watched(self) -> list[str]:
-        is_steady = not self.fidelity.recipe.convergence.transient
-        has_solver = any(run.watch for run in self.runs)
-        return list(self.fidelity.watched) if is_steady and has_solver else []
-
-    def _with_retries(self, design: Values, settings: Values, folder: str) -> tuple[Values, Answer]:
-        """Solves the case, and afresh with each of the `retries` while it does not converge.
-
-        Gives the settings that succeeded, and their answer.
-        """
-        tries = [settings, *(settings | changes for changes in self.fidelity.recipe.retries)]
-        for tried in tries[:-1]:
-            try:
-                return tried, self._solve(self.fidelity.values(design, tried), folder)
-            except Infeasible as against:
-                if against.reason not in (Reason.DIVERGED, Reason.NOT_CONVERGED):
-                    raise
-            if self.runs:
-                self.runs[-1].discard()
-        return tries[-1], self._solve(self.fidelity.values(design, tries[-1]), folder)
-
-    def _solve(self, values: Values, folder: str) -> Answer:
-        recipe = self.fidelity.recipe
-        if not recipe.steps:
-            with self.workspace.limiting_python():
-                answer = Answer(self.fidelity.outputs(values, {}), "It needs no solver.")
-            return self._checked(answer)
-        began_cpu_s = self.workspace.cpu_s
-        run = Run(self.fidelity, values, self.workspace.folder / folder, self.workspace, self.found)
-        self.runs.append(run)
-        try:
-            return self._checked(run.solve())
-        finally:
-            self.mesh_cpu_s += (run.solver_began_cpu_s or self.workspace.cpu_s) - began_cpu_s
-
-    def _checked(self, answer: Answer) -> Answer:
-        outputs = self.fidelity.recipe.outputs
-        if evidence := verdict.unsound({k: answer.known[k] for k in outputs}, outputs, True):
-            raise Infeasible(Reason.DIVERGED, f"In the end, {evidence}.")
-        return answer
+        is_steady = not self._fidelity.recipe.convergence.transient
+        has_solver = any(run.watch for run in self._runs)
+        return list(self._fidelity.watched) if is_steady and has_solver else []
 
     def _files(self) -> dict[str, bytes]:
         """With several operating points, the history and own files are those of the last run."""
-        last = self.runs[-1]
-        files = {"log": "".join(run.log_text() for run in self.runs).encode()}
+        last = self._runs[-1]
+        files = {"log": "".join(run.log_text() for run in self._runs).encode()}
         if last.watch:
             files["residuals.csv"] = last.watch.history_csv().encode()
         if last.deformation:
             files |= last.deformation.artefacts()
-        for name, path in self.fidelity.recipe.artefacts.items():
+        for name, path in self._fidelity.recipe.artefacts.items():
             if (last.case / path).is_file():
                 files[name] = (last.case / path).read_bytes()
         return files
