@@ -11,8 +11,8 @@ from default_common import (
     show_progress,
 )
 
-from foamwright_optimisers.feasibility.measures import failures
-from foamwright_optimisers.feasibility.report import sections
+from foamwright_optimisers.report.comparison import Comparison
+from foamwright_optimisers.report.screening import sections
 
 TARGETS = [0.03, 0.025, 0.02, 0.015, 0.01, 0.005]
 
@@ -26,10 +26,11 @@ runs = [
     for seed in range(options.seeds)
     for framework in ("none", "offline", "online")
 ]
-show(sections(runs, TARGETS))
+show(sections(Comparison(runs), TARGETS))
 
 plain, budget = runs[::3], options.default_budget
 ours = [run(target, budget=budget, seed=seed) for seed in range(options.default_seeds)]
 show_progress([ours, plain], [100, 300, budget, 2700])
 print(f"Simulations to reach plain saPSO's 2700: {runs_to_reach(ours, mean_best(plain, 2700))}")
-print(f"The default's simulations that failed: {sum(map(failures, ours)) / len(ours) / budget:.1%}")
+failures = sum(record.reason.is_failure for each in ours for record in each.records)
+print(f"The default's simulations that failed: {failures / len(ours) / budget:.1%}")

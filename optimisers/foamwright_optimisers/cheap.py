@@ -8,6 +8,7 @@ import numpy as np
 from foamwright_optimisers.design_problems import DESIGN_PROBLEMS
 from foamwright_optimisers.errors import SettingError
 from foamwright_optimisers.space import Floats, Space
+from foamwright_optimisers.suites import suite_problem
 from foamwright_optimisers.targets import FunctionTarget
 
 MOST_VARIABLES = 10_000
@@ -47,7 +48,7 @@ def shift(dimension: int) -> Floats:
 
 
 def cheap_problem(name: str) -> FunctionTarget | None:
-    """One of `DESIGN_PROBLEMS`, or the problem named `[shifted-]FUNCTION[-DIMENSION]`, whose
+    """One of `DESIGN_PROBLEMS` or of BBOB, or the problem `[shifted-]FUNCTION[-DIMENSION]`, whose
     dimension is 10 unless given and whose least value is 0. None for any other name."""
     spelt = name.strip().lower().replace("_", "-")
     if spelt in DESIGN_PROBLEMS:
@@ -55,7 +56,7 @@ def cheap_problem(name: str) -> FunctionTarget | None:
         return FunctionTarget(spelt, problem.function, problem.space)
     match = _NAME.fullmatch(spelt)
     if not match:
-        return None
+        return suite_problem(spelt)
     shifted = bool(match[1])
     kind = match[2]
     dimension = int(match[3] or 10)

@@ -4,32 +4,40 @@ import numpy as np
 import pytest
 from scipy.stats import wilcoxon
 
+from foamwright.model import Objective, ProblemDescription, Reason, Variable, Variables
 from foamwright_optimisers import FunctionTarget, Record, Run, Settings, Space, drive
 from foamwright_optimisers.feasibility import Verdict, explain
-from foamwright_optimisers.feasibility.report import failure_section, failure_text, sections
+from foamwright_optimisers.feasibility.verdicts import run_verdicts
+from foamwright_optimisers.report import screening
 from foamwright_optimisers.report.blocks import Plot, Table
 from foamwright_optimisers.report.comparison import Comparison
+from foamwright_optimisers.report.failures import failure_section, failure_text
 from foamwright_optimisers.report.page import page
+from foamwright_optimisers.report.study_tables import summary
 
-PROBLEM = {
-    "variables": [
-        {"name": "idle", "kind": "continuous", "lower": 0, "upper": 1},
-        {"name": "pressure", "kind": "continuous", "lower": 1e5, "upper": 1e5 + 1, "unit": "Pa"},
-        {"name": "layers", "kind": "integer", "lower": 0, "upper": 9},
-        {"name": "scheme", "kind": "categorical", "lower": 0, "upper": 2},
-    ]
-}
-PROBLEM["variables"][3]["options"] = ["upwind", "<b>$^$", "linear"]
+VARIABLES = [
+    Variable(name="idle", kind="continuous", lower=0, upper=1),
+    Variable(name="pressure", kind="continuous", lower=1e5, upper=1e5 + 1, unit="Pa"),
+    Variable(name="layers", kind="integer", lower=0, upper=9),
+    Variable(
+        name="scheme", kind="categorical", lower=0, upper=2, options=("upwind", "<b>$^$", "x")
+    ),
+]
+PROBLEM = ProblemDescription(name="p", variables=Variables(VARIABLES), objectives=[Objective("f")])
 
 
 def verdicts(reason, n=600):
     space = Space.from_description(PROBLEM)
     designs = space.snap(space.uniform(np.random.default_rng(0), n)).tolist()
-    return [Verdict(tuple(x), reason(x) or "converged", 0.5) for x in designs]
+    return [Verdict(tuple(x), Reason(reason(x) or "converged"), 0.5) for x in designs]
 
 
 def conditions(node):
     return [node.condition, *(text for child in node.children for text in conditions(child))]
+
+
+def sections(runs, targets):
+    return screening.sections(Comparison(runs), targets)
 
 
 def tables(found):
@@ -62,16 +70,21 @@ def test_a_known_constraint_counts_as_a_reason_but_grows_no_tree():
     assert list(explanation.reasons) == ["out_of_region", "converged"]
     assert sum(explanation.cpu_s.values()) == 300
     assert explanation.tree is None
-    assert "needs 5 feasible" in failure_text(explanation)
+    assert "needs 5 designs" in failure_text(explanation)
+
+
+def test_a_broken_limit_is_no_failure_to_the_tree():
+    given = verdicts(lambda x: (x[2] > 6 and "diverged") or (x[0] > 0.5 and "unmet_constraint"))
+    assert explain(PROBLEM, given).tree.blame == {"layers": 1}
 
 
 def made_up(framework, seed, reached_after, sense):
     """Fails until its last record, which is the only one to reach the target."""
     problem = FunctionTarget("f", sum, Space([0], [1]), sense).description
     shared = {"design": [0.0], "fidelity": "standard", "cost": 1, "cpu_s": 1.5, "own_s": 0.5}
-    records = [Record(objective=None, reason="diverged", **shared)] * (reached_after or 99)
+    records = [Record(reason="diverged", **shared)] * (reached_after or 99)
     if reached_after:
-        records[-1] = Record(objective=2.0, reason="converged", **shared)
+        records[-1] = Record(objectives=[2.0], reason="converged", **shared)
     settings = Settings(method="sapso", budget=99, seed=seed, feasibility=framework)
     return Run(problem=problem, settings=settings, label=settings.label, records=records)
 
@@ -100,7 +113,7 @@ def test_report_of_screened_runs_has_precision_training_and_the_tree():
         for seed in range(2)
         for framework in ("none", "offline", "online")
     ]
-    found = sections(runs, [])
+    found = [*sections(runs, []), failure_section(explain(target.description, run_verdicts(runs)))]
     assert [each.title for each in found] == ["Screening", "Failures"]
     offline, online = tables(found)["classifiers"]
     assert min(offline[2], online[2]) > 0.75
@@ -123,5 +136,5 @@ def test_targets_table_has_no_test_where_nothing_is_screened():
 
 def test_one_solver_run_is_singular():
     comparison = Comparison([made_up("none", 0, 1, "minimise")])
-    assert comparison.summary(1).caption.startswith("Best value after 1 solver run,")
+    assert summary(comparison, 1).caption.startswith("Best value after 1 solver run,")
     assert comparison.spending(1000) == "1,000 solver runs"

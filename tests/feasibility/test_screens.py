@@ -7,10 +7,10 @@ import pandas
 import pytest
 from sklearn.dummy import DummyClassifier
 
+from foamwright.model import Result
 from foamwright_optimisers import FunctionTarget, SettingError, Settings, Space, create, drive
 from foamwright_optimisers.feasibility import OfflineScreen, OnlineScreen, Screened, check
 from foamwright_optimisers.feasibility.classifier import CLASSIFIERS
-from foamwright_optimisers.feasibility.measures import failures
 
 SPACE = Space([0, 100, -1], [1, 300, 1])
 REJECTING = DummyClassifier(strategy="constant", constant=0)
@@ -22,6 +22,10 @@ def holds(xs):
 
 def cliff(x):
     return float(x[2] ** 2 - x[0] - x[1] / 200) if holds(x) else None
+
+
+def failures(run):
+    return sum(record.reason.is_failure for record in run.records)
 
 
 def designs(n, seed=0):
@@ -141,8 +145,8 @@ def test_wrong_designs_and_verdicts_are_refused():
     for wrong, message in [([1, 2, 3], "shape"), ([[0, np.nan, 0]], "nan"), ([["a"]], "numbers")]:
         with pytest.raises(SettingError, match=message):
             screen.select(wrong)
-    with pytest.raises(SettingError, match="verdict is 'diverged'"):
-        screen.tell([0, 100, 0], "diverged")
+    with pytest.raises(SettingError, match="verdict is 'bad'"):
+        screen.tell([0, 100, 0], "bad")
     with pytest.raises(SettingError, match="3 designs but 2 verdicts"):
         OfflineScreen(SPACE, designs(3), [True, False])
 
@@ -154,3 +158,42 @@ def test_fault_in_a_dataframe_of_results_is_no_label():
     first, second = (screen.select(designs(200, seed=1)).tolist() for screen in screens)
     assert first == second
     assert not all(first)
+
+
+def test_a_dataframe_is_read_by_its_column_names():
+    known, fresh = designs(100), designs(100, seed=1)
+
+    def shuffled(xs):
+        return pandas.DataFrame({"x3": xs[:, 2], "note": 7.0, "x1": xs[:, 0], "x2": xs[:, 1]})
+
+    def screen(table):
+        return OfflineScreen(SPACE, table, holds(known), classifier="tree", generation=1)
+
+    expected = screen(known).select(fresh).tolist()
+    assert screen(shuffled(known)).select(shuffled(fresh)).tolist() == expected
+    assert screen(known).select(shuffled(fresh).to_dict("records")).tolist() == expected
+    assert screen(known).select(pandas.DataFrame(fresh)).tolist() == expected
+    online = OnlineScreen(SPACE, classifier="tree", generation=100)
+    online.select(known)
+    for (_, row), verdict in zip(shuffled(known).iterrows(), holds(known), strict=True):
+        online.tell(row, verdict)
+    assert online.select(fresh).tolist()[1:] == expected[1:]
+    with pytest.raises(SettingError, match="no value for x1"):
+        online.select(pandas.DataFrame(fresh, columns=["a", "x2", "x3"]))
+
+
+@pytest.mark.parametrize("framework", ["offline", "online"])
+def test_a_broken_limit_is_not_learnt_as_a_failure(framework):
+    space = Space(SPACE.lower, SPACE.upper, limits=1)
+    target = FunctionTarget("limited", lambda x: (x[2], [x[0] - 0.5]), space)
+    run = drive(target, Settings(method="random", budget=60, feasibility=framework))
+    assert any(record.reason == "unmet_constraint" for record in run.records)
+    assert run.measures["screen"]["trainings"] == 0
+
+
+def test_with_limits_a_screen_takes_results_and_refuses_a_bare_false():
+    space, xs = Space(SPACE.lower, SPACE.upper, limits=1), designs(40)
+    results = [Result(reason="converged" if each else "unmet_constraint") for each in holds(xs)]
+    assert OfflineScreen(space, xs, results).trainings == 0
+    with pytest.raises(SettingError, match="broken limit or a failed solve"):
+        OfflineScreen(space, xs, [each.feasible for each in results])

@@ -8,14 +8,16 @@ import statistics
 import zipfile
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
-from foamwright_optimisers import FunctionTarget, Record, Run, Settings, Space, read_run
+from foamwright.model import Objective
+from foamwright_optimisers import FunctionTarget, Record, Run, Settings, Space, drive, read_run
 from foamwright_optimisers.report.blocks import Table
 from foamwright_optimisers.report.comparison import Comparison
 from foamwright_optimisers.report.latex import as_latex
-from foamwright_optimisers.report.plots import boxes
+from foamwright_optimisers.report.study_plots import boxes
 from foamwright_optimisers.report.tables import as_csv, shown
 from foamwright_optimisers.report.writer import write_report
 from foamwright_optimisers.study import Study
@@ -27,7 +29,8 @@ NASTY = r'<img src=x onerror="document.title=1"> $\frac{$ & 50%_'
 
 def made_up(folder, values, sense="minimise", name="bowl", **settings):
     """A study whose `values[label][seed]` are the objectives of a run, in order."""
-    problem = FunctionTarget(name, sum, Space([0], [9]), sense).description | {"objective": name}
+    problem = FunctionTarget(name, sum, Space([0], [9])).description
+    problem = replace(problem, objectives=[Objective(name, sense)])
     first = next(iter(values.values()))
     runs, methods = [], {}
     for label, by_seed in values.items():
@@ -37,7 +40,7 @@ def made_up(folder, values, sense="minimise", name="bowl", **settings):
             records = [
                 Record(
                     design=[float(index)],
-                    objective=value,
+                    objectives=[] if value is None else [value],
                     reason="diverged" if value is None else "converged",
                     fidelity="standard",
                     cost=1.0,
@@ -66,7 +69,9 @@ def test_the_tables_hold_what_was_worked_out_by_hand(tmp_path, sense, sign):
     assert (summary["B"][-1], summary["RS"][-1]) == ("2.0", "3.0")
     # A beats B on all seven seeds, and random search takes no part.
     tests = table(tmp_path, "bowl-wilcoxon-3")
-    assert (list(tests), tests["B"]) == (["Method", "B"], [str(2 / 2**7)] * 2 + ["yes"])
+    assert list(tests) == ["Method", "B"]
+    assert tests["B"] == [str(2 / 2**7), str(2 / 2**7), "yes", tests["B"][-1]]
+    assert float(tests["B"][-1]) == pytest.approx(38 / 49)
     assert f"Best ranked after 3 solver runs: A (median {sign * 4})." in text
     assert f"A, seed 0: bowl = {sign}." in text
     assert table(tmp_path, "bowl-best-design")["x1"] == ["1.0"]
@@ -77,7 +82,7 @@ def test_the_tables_hold_what_was_worked_out_by_hand(tmp_path, sense, sign):
     [
         ({"A": [[None, None]] * 2, "B": [[None, None]] * 2}, {}, "No run found a feasible"),
         ({"A": [[None], [0.0]], "B": [[3.0], [0.0]]}, {}, "counts as infinitely bad"),
-        ({"A": [[2.0]]}, {"count": "calls"}, "drew them towards failures"),
+        ({"A": [[2.0]]}, {"count": "calls", "penalty": 1.0}, "drew them towards failures"),
         ({"A": [[2.0], [1.0]], "B": [[3.0]]}, {}, "unfinished: this compares 2 of 4 runs"),
         ({"A": [[2.0]] * 5, "B": [[3.0]] * 5}, {}, "5 seeds are too few"),
     ],
@@ -89,10 +94,12 @@ def test_an_awkward_study_is_reported_with_a_warning(tmp_path, values, settings,
 
 
 def test_a_run_with_nothing_feasible_neither_blames_the_penalty_nor_flatters_its_box(tmp_path):
-    study, runs = made_up(tmp_path, {"A": [[None], [0.1]], "B": [[0.3], [0.2]]}, count="calls")
+    study, runs = made_up(
+        tmp_path, {"A": [[None], [0.1]], "B": [[0.3], [0.2]]}, count="calls", penalty=1.0
+    )
     assert "towards failures" not in write_report(study, runs).read_text("utf-8")
     plot = boxes(Comparison(runs), 1)
-    assert [each.get_text() for each in plot.figure.axes[0].get_xticklabels()] == [
+    assert [each.get_text() for each in plot.figure.axes[0].get_yticklabels()] == [
         "A (1 of 2)",
         "B",
     ]
@@ -114,7 +121,7 @@ def test_a_problem_with_no_finished_seed_is_not_left_out_in_silence(tmp_path):
 
 def test_a_winner_that_fails_at_reference_differs_from_one_not_tried_there(tmp_path):
     study, runs = made_up(tmp_path, {"A": [[1.0]], "B": [[2.0]]}, "maximise")
-    runs[0].confirmed = replace(runs[0].best, objective=None, reason="diverged")
+    runs[0].confirmations = [replace(runs[0].best, objectives=[], reason="diverged")]
     write_report(study, runs)
     assert [table(tmp_path, "bowl-runs")[label][-1] for label in "AB"] == ["-inf", ""]
 
@@ -133,6 +140,53 @@ def test_a_new_report_removes_the_old_ones_tables_and_no_others(tmp_path):
     write_report(study, runs)
     assert mine.exists()
     assert not list(tmp_path.glob("tables/*summary-1*"))
+
+
+def test_every_figure_is_a_pdf_and_an_svg_of_one_column_with_embedded_fonts(tmp_path):
+    values = {label: [[3.0, 2.0 - n / 9], [4.0, 1.0]] for n, label in enumerate("ABCDE")}
+    write_report(*made_up(tmp_path, values))
+    names = {path.stem.removeprefix("bowl-") for path in tmp_path.glob("figures/*.svg")}
+    curves = {f"convergence{by}{how}" for by in ("", "-by-cpu") for how in ("", "-spread")}
+    assert names == {*curves, "boxes-2", "ranks-2"}
+    for name in names:
+        pdf = (tmp_path / f"figures/bowl-{name}.pdf").read_bytes()
+        assert b"/MediaBox [ 0 0 244.8 " in pdf
+        assert b"/Type3" not in pdf
+    protocol = (tmp_path / "tables/bowl-protocol.tex").read_text()
+    assert "5 methods had a budget of 2 solver runs, with each of the seeds 0 and 1" in protocol
+
+
+def scripted(label, answers, space, sense="minimise"):
+    """A run in which the problem gives these answers in turn."""
+    given = iter(answers)
+    target = FunctionTarget("f", lambda x: next(given), space, sense)
+    return drive(target, Settings(method="random", budget=len(answers)), label=label)
+
+
+@pytest.mark.parametrize(("sense", "sign"), [("minimise", 1), ("maximise", -1)])
+def test_fronts_are_compared_by_the_hypervolume_of_their_feasible_designs(sense, sign):
+    space = Space([0], [1], objectives=2, limits=1)
+    designs = {
+        "A": [([0, 10], 1), ([10, 0], 1), ([5, 5], 1)],
+        "B": [([0, 0], -1), None, ([8, 8], 1)],
+    }
+    runs = [
+        scripted(label, [x and (sign * np.array(x[0]), [x[1]]) for x in each], space, sense)
+        for label, each in designs.items()
+    ]
+    # The box runs from (0, 0) to (11, 11).
+    [volumes] = 121 * Comparison(runs).best_at([1, 2, 3])
+    assert volumes == pytest.approx(np.array([[11, 21, 46], [0, 0, 9]]))
+
+
+def test_runs_that_never_met_the_limits_rank_last_by_their_least_violation():
+    margins = {"far": [-9, -5], "near": [-1, -7], "late": [-20, 0], "failed": [None, None]}
+    runs = [
+        scripted(label, [None if m is None else (m, [m]) for m in each], Space([0], [1], limits=1))
+        for label, each in margins.items()
+    ]
+    assert Comparison(runs).places_at(1).tolist() == [[1, 0, 2, 3]]
+    assert Comparison(runs).places_at(2).tolist() == [[2, 1, 0, 3]]
 
 
 def test_iohanalyzers_files_hold_each_runs_first_improving_and_last_evaluations(tmp_path):
@@ -178,7 +232,7 @@ def test_in_a_browser_the_page_stands_alone_and_shows_names_as_text(tmp_path):
         assert page.title() == page.inner_text("h2") == NASTY
         assert page.locator("td").first.inner_text() == f"A {NASTY}"
         widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
-        assert [width > 0 for width in widths] == [True, True]
+        assert [width > 0 for width in widths] == [True] * 4
         assert page.evaluate("document.documentElement.scrollWidth") == 400
     assert [url for url in asked if not url.startswith("data:")] == [path.as_uri()]
 

@@ -1,11 +1,21 @@
-"""The report's tests, against SciPy and statsmodels."""
+"""The report's statistics, against tables, counting by hand, and statsmodels."""
+
+import itertools
 
 import numpy as np
 import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from foamwright_optimisers.report.statistics import friedman, holm, wilcoxon
+from foamwright_optimisers.report.rank_diagram import groups
+from foamwright_optimisers.report.statistics import (
+    critical_difference,
+    friedman,
+    holm,
+    mean_ranks,
+    vargha_delaney,
+    wilcoxon,
+)
 
 
 def sample(seed, shape, tied):
@@ -13,29 +23,34 @@ def sample(seed, shape, tied):
     return np.round(2 * values) if tied else values
 
 
+def test_friedman_on_methods_that_always_come_in_one_order():
+    values = np.tile([1.0, 2.0, np.inf], (5, 1))
+    assert mean_ranks(values).tolist() == [1, 2, 3]
+    assert friedman(values) == pytest.approx(np.exp(-5))  # χ² = 10, with two degrees of freedom
+
+
 @pytest.mark.parametrize("tied", [False, True])
-@pytest.mark.parametrize("shape", [(5, 3), (24, 12)])
-def test_friedman_matches_scipy(shape, tied):
-    values = sample(0, shape, tied)
-    ranks, p = friedman(values)
-    assert ranks == pytest.approx(stats.rankdata(values, axis=1).mean(axis=0))
-    assert p == pytest.approx(stats.friedmanchisquare(*values.T).pvalue, rel=1e-9)
-
-
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize(
-    ("n", "tied", "method"),
-    [
-        (5, False, "exact"),
-        (19, False, "exact"),
-        (8, True, stats.PermutationMethod()),
-        (24, False, "asymptotic"),
-        (40, True, "asymptotic"),
-    ],
-)
-def test_wilcoxon_matches_scipy(seed, n, tied, method):
-    a, b = sample(seed, (n, 2), tied).T
-    assert wilcoxon(a, b) == pytest.approx(stats.wilcoxon(a, b, method=method).pvalue, rel=1e-9)
+def test_wilcoxon_on_few_pairs_is_the_share_of_sign_patterns_as_extreme(seed, tied):
+    a, b = sample(seed, (8, 2), tied).T
+    differences = (a - b)[a != b]
+    ranks = stats.rankdata(np.abs(differences))
+    sums = np.array(list(itertools.product([-1, 1], repeat=len(ranks)))) @ ranks
+    assert wilcoxon(a, b) == pytest.approx(np.mean(abs(sums) >= abs(np.sign(differences) @ ranks)))
+
+
+def test_wilcoxon_on_24_pairs_is_the_normal_approximation_without_continuity_correction():
+    z = 150 / np.sqrt(24 * 25 * 49 / 24)
+    assert wilcoxon(np.zeros(24), np.arange(1.0, 25)) == pytest.approx(2 * stats.norm.sf(z))
+
+
+def test_the_critical_difference_has_the_tabulated_factor_and_bars_join_close_ranks():
+    assert critical_difference(14, 4) == pytest.approx(2.569 * np.sqrt(20 / 84), rel=1e-3)
+    assert groups(np.array([1.0, 1.5, 2.4, 2.6, 5.0]), 1.25) == [(0, 1), (1, 3)]
+
+
+def test_the_effect_size_is_the_share_of_pairs_won():
+    assert vargha_delaney(np.array([1, 3, np.inf]), np.array([3, np.inf])) == 4 / 6
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -49,5 +64,5 @@ def test_runs_with_nothing_feasible_rank_last_and_equal_methods_do_not_differ():
     a, b = np.array([1, 2, 3, np.inf]), np.full(4, np.inf)
     assert wilcoxon(a, b) == 0.25
     assert wilcoxon(b, b) == 1
-    assert friedman(np.column_stack([a, b]))[0].tolist() == [1.125, 1.875]
-    assert friedman(np.column_stack([b, b]))[1] == 1
+    assert mean_ranks(np.column_stack([a, b])).tolist() == [1.125, 1.875]
+    assert friedman(np.column_stack([b, b, b])) == 1

@@ -103,7 +103,7 @@ def test_a_fault_is_no_verdict_and_stops_only_its_own_runs(tmp_path, undisturbed
     ):
         with pytest.raises(OptimiserError, match=r"(?s)4 of 8 runs did not.*disk is full"):
             run_study(study, client)
-        assert [run.problem["name"] for run in finished_runs(study)] == ["ackley-2"] * 4
+        assert [run.problem.name for run in finished_runs(study)] == ["ackley-2"] * 4
         fault.unlink()
         assert answers(run_study(study, client)) == undisturbed
 

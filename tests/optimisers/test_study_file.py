@@ -42,6 +42,11 @@ def test_methods_may_be_named_as_the_paper_names_them(load):
     assert list(study.methods) == ["RS", "DE", "BiS-SAHA", "TL-SSLPSO"]
 
 
+def test_a_suite_stands_for_its_problems(load):
+    problems = load(problems='["bbob-5", "ackley-2"]').problems
+    assert (len(problems), problems[7]) == (25, "bbob-f8-5")
+
+
 def test_a_results_folder_may_begin_with_a_tilde(load, tmp_path):
     assert load(results='"~/out"').results == Path.home() / "out"
     assert load(results='"~draft 2"').results == tmp_path / "~draft 2"
@@ -59,7 +64,7 @@ def test_the_papers_file_holds_its_protocol():
     assert (study.problems, study.checkpoints) == (["pitzdaily", "esp"], [500, 1000])
     settings = [job.settings for job in study.jobs()]
     assert len(settings) == 2 * 12 * 24
-    assert {(each.budget, each.count, each.penalty) for each in settings} == {(1000, "calls", 1.0)}
+    assert {(each.budget, each.count, each.penalty) for each in settings} == {(1000, "calls", None)}
 
 
 @pytest.mark.parametrize(
@@ -81,6 +86,8 @@ def test_the_papers_file_holds_its_protocol():
         ({"methods": '[{ method = "de", seeds = 3 }]'}, "seeds is inside a method"),
         ({"methods": '[{ method = "de", label = "=1+1" }]'}, "label is '=1\\+1'"),
         ({"methods": '[{ method = "de", options = { f = nan } }]'}, "nan or inf"),
+        ({"methods": '["mine.py"]'}, "Add the class or function, as in mine.py:Mine"),
+        ({"methods": "[3]"}, "methods holds 3"),
         ({"seeds": "0"}, "seeds is 0"),
         ({"seeds": "[1, 1]"}, "seed 1 is there 2 times"),
         ({"seeds": "[-1]"}, "seeds holds -1"),

@@ -1,4 +1,4 @@
-"""From a scikit-learn classifier to the chance that a design is feasible."""
+"""From a scikit-learn classifier to the chance that a design can be solved."""
 
 import pkgutil
 import warnings
@@ -30,11 +30,14 @@ CLASSIFIERS: dict[str, Callable[[], Any]] = {
 
 def columns(space: Space) -> list[tuple[int, float | None]]:
     """What a classifier sees: (variable, None) for a number, (variable, option) for each option."""
-    return [
-        (index, option)
-        for index, (low, high) in enumerate(zip(space.lower, space.upper, strict=True))
-        for option in (np.arange(low, high + 1).tolist() if space.categorical[index] else [None])
-    ]
+    found: list[tuple[int, float | None]] = []
+    for index in range(space.dimension):
+        if space.categorical[index]:
+            options = np.arange(space.lower[index], space.upper[index] + 1)
+            found += [(index, option) for option in options.tolist()]
+        else:
+            found.append((index, None))
+    return found
 
 
 def features(space: Space, designs: Floats) -> Floats:
@@ -53,7 +56,8 @@ class Classifier:
     """`choice` is a key of CLASSIFIERS, the dotted name of a class, or an estimator to copy."""
 
     def __init__(self, space: Space, choice: Any, seed: int) -> None:
-        self._space, self.is_trained = space, False
+        self.is_trained = False
+        self._space = space
         self._model = _estimator(choice)
         unseeded = {
             name: seed % 2**32
@@ -62,9 +66,9 @@ class Classifier:
         }
         self._model.set_params(**unseeded)
 
-    def fit(self, designs: Floats, feasible: Bools) -> None:
+    def fit(self, designs: Floats, solved: Bools) -> None:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            self._model.fit(features(self._space, designs), feasible)
+            self._model.fit(features(self._space, designs), solved)
         self.is_trained = True
 
     def chance(self, designs: Floats) -> Floats:

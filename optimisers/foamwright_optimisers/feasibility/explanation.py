@@ -2,19 +2,21 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
 
+from foamwright.model import ProblemDescription, Reason, Variable
 from foamwright_optimisers.feasibility.classifier import columns, features
 from foamwright_optimisers.feasibility.verdicts import Verdict, by_class
 from foamwright_optimisers.space import Space
 
-DEPTH, HELD_OUT, LEAST_OF_EACH = 3, 0.25, 5
+DEPTH = 3
+HELD_OUT = 0.25
+LEAST_OF_EACH = 5
 
 
 @dataclass(frozen=True)
@@ -42,67 +44,70 @@ class Tree:
 @dataclass(frozen=True)
 class Explanation:
     #: The number of designs by reason, commonest first.
-    reasons: dict[str, int]
+    reasons: dict[Reason, int]
     #: The CPU seconds of their solves, by reason.
-    cpu_s: dict[str, float]
-    #: None with fewer than five feasible designs, or five that failed in the solver.
+    cpu_s: dict[Reason, float]
+    #: None with fewer than five designs that were solved, or five that failed.
     tree: Tree | None
 
 
-def explain(problem: Mapping[str, Any], verdicts: Sequence[Verdict]) -> Explanation:
-    """`problem` is as `GET /v1/problems/{name}` describes it. Designs that a known constraint
-    refused count among the reasons, but are no mystery, so the tree leaves them out."""
+def explain(problem: ProblemDescription, verdicts: Sequence[Verdict]) -> Explanation:
+    """Designs that a known constraint refused count among the reasons, but are no mystery, so the
+    tree leaves them out. One that only breaks a limit was solved, and is no failure."""
     reasons = dict(Counter(each.reason for each in verdicts).most_common())
-    cpu_s = {name: sum(v.cpu_s for v in verdicts if v.reason == name) for name in reasons}
-    feasible, failed = by_class(verdicts)
-    is_enough = min(len(feasible), len(failed)) >= LEAST_OF_EACH
+    cpu_s = dict.fromkeys(reasons, 0.0)
+    for each in verdicts:
+        cpu_s[each.reason] += each.cpu_s
+    solved, failed = by_class(verdicts)
+    if min(len(solved), len(failed)) < LEAST_OF_EACH:
+        return Explanation(reasons, cpu_s, None)
     # Sorted, so that the split does not depend on the order in which the answers came.
-    return Explanation(
-        reasons, cpu_s, _tree(problem, sorted(feasible + failed)) if is_enough else None
-    )
+    return Explanation(reasons, cpu_s, _tree(problem, sorted(solved + failed)))
 
 
-def _tree(problem: Mapping[str, Any], verdicts: Sequence[Verdict]) -> Tree:
-    space = Space.from_description(problem)
+def _tree(problem: ProblemDescription, verdicts: Sequence[Verdict]) -> Tree:
+    space = Space.from_description(problem.to_json())
     inputs = features(space, np.array([each.design for each in verdicts]))
-    fails = np.array([not each.feasible for each in verdicts])
+    fails = np.array([each.reason.is_failure for each in verdicts])
     seen, unseen, seen_fails, unseen_fails = train_test_split(
         inputs, fails, test_size=HELD_OUT, stratify=fails, random_state=0
     )
     model = DecisionTreeClassifier(max_depth=DEPTH, min_samples_leaf=3, random_state=0)
-    fitted, meanings = model.fit(seen, seen_fails).tree_, columns(space)
+    fitted = model.fit(seen, seen_fails).tree_
+    meanings = columns(space)
 
     def node(index: int, condition: str) -> Node:
-        children, sides = [], (fitted.children_left[index], fitted.children_right[index])
-        if sides[0] >= 0:
+        children = []
+        if fitted.children_left[index] >= 0:
             variable, option = meanings[fitted.feature[index]]
-            conditions = _conditions(
-                problem["variables"][variable], option, fitted.threshold[index]
-            )
-            children = list(map(node, sides, conditions))
+            left, right = _conditions(problem.variables[variable], option, fitted.threshold[index])
+            children.append(node(fitted.children_left[index], left))
+            children.append(node(fitted.children_right[index], right))
         designs = int(fitted.n_node_samples[index])
         return Node(condition, designs, round(designs * fitted.value[index, 0, 1]), children)
 
     shares = np.bincount([variable for variable, _ in meanings], model.feature_importances_)
-    names = [variable["name"] for variable in problem["variables"]]
+    names = problem.variables.names
+    commoner_verdict = seen_fails.mean() > 0.5
     return Tree(
-        node(0, "all"),
-        {names[index]: float(shares[index]) for index in np.argsort(-shares) if shares[index]},
-        len(unseen),
-        float(model.score(unseen, unseen_fails)),
-        float(np.mean(unseen_fails == (seen_fails.mean() > 0.5))),
+        root=node(0, "all"),
+        blame={names[i]: float(shares[i]) for i in np.argsort(-shares) if shares[i]},
+        held_out=len(unseen),
+        accuracy=float(model.score(unseen, unseen_fails)),
+        baseline=float(np.mean(unseen_fails == commoner_verdict)),
     )
 
 
-def _conditions(variable: Mapping[str, Any], option: float | None, scaled: float) -> list[str]:
+def _conditions(variable: Variable, option: float | None, scaled: float) -> tuple[str, str]:
     """Of a split's two sides, in the variable's own unit."""
-    name, span = variable["name"], variable["upper"] - variable["lower"]
     if option is not None:
-        word = variable["options"][int(option)] if variable.get("options") else f"{option:.0f}"
-        return [f"{name} is not {word}", f"{name} is {word}"]
-    value = variable["lower"] + (float(scaled) + 1) / 2 * span
-    if variable["kind"] == "integer":
+        word = variable.options[int(option)] if variable.options else f"{option:.0f}"
+        return f"{variable.name} is not {word}", f"{variable.name} is {word}"
+    span = variable.upper - variable.lower
+    value = variable.lower + (float(scaled) + 1) / 2 * span
+    if variable.kind == "integer":
         value = math.floor(value)
     # To a thousandth of the range or better, however far the range lies from zero.
-    text = f"{round(value, 3 - math.floor(math.log10(span))):.15g} {variable.get('unit', '')}"
-    return [f"{name} ≤ {text.strip()}", f"{name} > {text.strip()}"]
+    value = round(value, 3 - math.floor(math.log10(span)))
+    text = f"{value:.15g} {variable.unit}".strip()
+    return f"{variable.name} ≤ {text}", f"{variable.name} > {text}"

@@ -21,7 +21,10 @@ class Screened(Optimiser):
 
     def __init__(self, inner: Optimiser, screen: Screen) -> None:
         super().__init__(inner.space, inner.budget, inner.seed)
-        self.inner, self.screen, self.generational = inner, screen, inner.generational
+        self.inner = inner
+        self.screen = screen
+        self.generational = inner.generational
+        self.revision = inner.revision
         self._accepted: list[Proposal] = []
 
     def measures(self) -> dict[str, Any]:
@@ -39,12 +42,13 @@ class Screened(Optimiser):
         else:
             while len(self._accepted) < n and self._judge(n - len(self._accepted)):
                 pass
-        chosen, self._accepted = self._accepted[:n], self._accepted[n:]
+        chosen = self._accepted[:n]
+        del self._accepted[:n]
         return chosen
 
     def _tell(self, proposal: Proposal, answer: Answer) -> None:
         if answer.cost:
-            self.screen.tell(proposal.x, answer.solved)
+            self.screen.tell(proposal.x, answer)
         self.inner.tell(proposal, answer)
 
     def _observe(self, design: Floats, answer: Answer) -> None:
@@ -52,7 +56,8 @@ class Screened(Optimiser):
 
     def _judge(self, n: int) -> bool:
         """Screen up to n more proposals. False if the method has none."""
-        if not (proposals := self.inner.ask(n)):
+        proposals = self.inner.ask(n)
+        if not proposals:
             return False
         designs = np.array([proposal.x for proposal in proposals])
         admissible = self.space.admissible(designs)

@@ -1,1 +1,1 @@
-"""The report of a study: one HTML file, with CSV and LaTeX tables beside it."""
+"""Reports: of a study, with tables and figures for a paper, and of a search."""

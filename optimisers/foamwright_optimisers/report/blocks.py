@@ -1,9 +1,12 @@
 """What a report is made of. All text is plain: it is escaped when it is written."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from matplotlib.figure import Figure
+
+from foamwright_optimisers.report.figures import rendered
 
 Cell = str | int | float | None
 
@@ -24,10 +27,16 @@ class Table:
 
 @dataclass(frozen=True)
 class Plot:
-    """Build the figure with `matplotlib.figure.Figure()`, not with pyplot."""
+    """Shown in the page, and written as `<problem>-<name>.pdf` and `.svg`."""
 
+    name: str
     caption: str
+    #: From `figures.new_figure`.
     figure: Figure
+
+    @functools.cached_property
+    def svg(self) -> bytes:
+        return rendered(self.figure, "svg")
 
 
 @dataclass(frozen=True)
@@ -36,8 +45,15 @@ class Picture:
     png: bytes
 
 
+@dataclass(frozen=True)
+class Row:
+    """Figures that stand side by side where the page is wide enough."""
+
+    figures: Sequence[Plot | Picture]
+
+
 #: A string is a paragraph.
-Block = str | Table | Plot | Picture
+Block = str | Table | Plot | Picture | Row
 
 
 @dataclass(frozen=True)
@@ -47,7 +63,15 @@ class Section:
     title: str
     blocks: Sequence[Block]
 
+    def flattened(self) -> Iterator[Block]:
+        for block in self.blocks:
+            yield from block.figures if isinstance(block, Row) else [block]
 
-def literal(text: str) -> str:
-    """A user's text for a figure, where Matplotlib would read dollar signs as mathematics."""
-    return text.replace("$", r"\$")
+
+def counted(count: float, noun: str) -> str:
+    """`noun` is the singular, and takes an s."""
+    return f"{count:,.10g} {noun}{'' if count == 1 else 's'}"
+
+
+def joined(words: Sequence[str]) -> str:
+    return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 1 else words)

@@ -1,155 +1,142 @@
-"""One problem's runs, side by side, and the tables that compare them."""
+"""One problem's runs, side by side, and the measure by which they are compared."""
 
+import functools
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foamwright_optimisers.report.blocks import Cell, Table
-from foamwright_optimisers.report.statistics import APPROXIMATE_FROM, friedman, holm, wilcoxon
+from foamwright.model import pareto
+from foamwright_optimisers.report.blocks import counted
 from foamwright_optimisers.runs import Run
 from foamwright_optimisers.space import Floats
+from foamwright_optimisers.study.traces import Trace, trace_of
 
-ALPHA = 0.05
+#: What a run has used up: its budget, or the solver's and the method's CPU seconds.
+Cost = Literal["spent", "cpu_s"]
 
 
 class Comparison:
-    """The tests pair runs by seed, so only seeds that every method has finished are kept."""
+    """The tests pair runs by seed, so only seeds that every method has finished are kept.
 
-    def __init__(self, runs: Sequence[Run]) -> None:
-        by_label: dict[str, dict[int, Run]] = {}
-        for run in runs:
-            by_label.setdefault(run.label, {})[run.settings.seed] = run
-        self.labels = list(by_label)
-        self.seeds = sorted(set.intersection(*map(set, by_label.values())))
-        self.by_label = {k: [each[seed] for seed in self.seeds] for k, each in by_label.items()}
-        self.runs = [run for each in self.by_label.values() for run in each]
-        self.problem, self.settings, self.sign = runs[0].problem, runs[0].settings, runs[0].sign
-        self.unit = "solver runs" if self.settings.count == "runs" else "calls"
+    With one objective, a run's value is its best feasible one. With several, it is the hypervolume
+    of its feasible designs. `sign` turns a value into a loss, which is to be minimised.
+    """
+
+    def __init__(self, runs: Sequence[Trace | Run]) -> None:
+        traces = [trace_of(each) if isinstance(each, Run) else each for each in runs]
+        by_seed: dict[str, dict[int, Trace]] = {}
+        for trace in traces:
+            by_seed.setdefault(trace.label, {})[trace.settings.seed] = trace
+        self.labels = list(by_seed)
+        self.seeds = sorted(set.intersection(*map(set, by_seed.values())))
+        self.by_label = {
+            label: [by_seed[label][seed] for seed in self.seeds] for label in self.labels
+        }
+        self.traces = [trace for each in self.by_label.values() for trace in each]
+        self.problem = traces[0].problem
+        self.settings = traces[0].settings
+        self.has_fronts = len(self.problem.objectives) > 1
+        self.sign = -1.0 if self.has_fronts else self.problem.signs[0]
+        self.measure = "Hypervolume" if self.has_fronts else self.problem.objective
+        self.unit = "solver run" if self.settings.count == "runs" else "call"
+        self._values: dict[tuple[str, int], Floats] = {}
 
     def spending(self, budget: float) -> str:
-        return f"{budget:,} {self.unit.removesuffix('s') if budget == 1 else self.unit}"
+        return counted(budget, self.unit)
 
     @property
-    def winner(self) -> Run:
-        """The run with the best design."""
-        return min(self.runs, key=lambda run: self.sign * float(run.best_at(np.inf)))
+    def runs(self) -> list[Run]:
+        """Those that were made here, and so have all their records."""
+        return [trace.run for trace in self.traces if trace.run]
 
-    def best_at(self, budgets: ArrayLike) -> Floats:
-        """(seeds, methods) objectives, with a last axis if there are several budgets."""
-        table = np.array([[r.best_at(budgets) for r in each] for each in self.by_label.values()])
-        return table.swapaxes(0, 1)
+    @property
+    def winner(self) -> Trace:
+        return min(self.traces, key=lambda trace: self.sign * float(self.value(trace, np.inf)))
 
-    def headline(self) -> str:
-        values = self.best_at(budget := self.settings.budget)
-        if np.isinf(values).all():
-            return "No run found a feasible design."
-        mean_ranks = friedman(self.sign * values)[0]
-        leaders = " and ".join(
-            f"{self.labels[index]} (median {np.median(values[:, index]):.4g})"
-            for index in np.flatnonzero(mean_ranks == mean_ranks.min())
-        )
-        return f"Best ranked after {self.spending(budget)}: {leaders}."
+    def value(self, trace: Trace, limits: ArrayLike, cost: Cost = "spent") -> Floats:
+        """Once each limit was used up. Before any feasible design, it is the worst infinity, or a
+        hypervolume of 0."""
+        steps_taken = np.searchsorted(self.costs(trace, cost), np.asarray(limits), "right")
+        return np.asarray(self._after_each_step(trace)[steps_taken])
 
-    def summary(self, budget: int) -> Table:
-        values = self.best_at(budget)
-        mean_ranks = friedman(self.sign * values)[0].tolist()
-        seeds = "one seed" if len(self.seeds) == 1 else f"{len(self.seeds)} seeds"
-        caption = f"Best value after {self.spending(budget)}, over {seeds}."
-        if np.isinf(values).any():
-            caption += " A run that has found nothing feasible counts as infinitely bad."
-        return Table(
-            f"summary-{budget}",
-            caption,
-            ["Method", "Min", "Mean", "Median", "Max", "Std", "Friedman rank"],
-            [
-                [label, *_described(column), rank]
-                for label, column, rank in zip(self.labels, values.T, mean_ranks, strict=True)
-            ],
-        )
+    def best_at(self, limits: ArrayLike, cost: Cost = "spent") -> Floats:
+        """(seeds, methods) values, with a last axis if there are several limits."""
+        values = np.array([self.value(trace, limits, cost) for trace in self.traces])
+        return self._by_seed_and_method(values)
 
-    def tests(self, budget: int) -> list[str | Table]:
-        """Friedman's test, then the best-ranked method against each other one. As in the published
-        protocol, random search takes no part in the second."""
-        if len(self.labels) < 2 or len(self.seeds) < 2:
-            return ["Rank tests need two or more methods, and two or more seeds."]
-        values = self.sign * self.best_at(budget)
-        text = f"Friedman's test, with seeds as blocks: p = {friedman(values)[1]:.3g}"
-        labels = [k for k, runs in self.by_label.items() if runs[0].settings.method != "random"]
-        if 2 <= len(labels) < len(self.labels):
-            values = values[:, [self.labels.index(label) for label in labels]]
-            text += f"; without random search, p = {friedman(values)[1]:.3g}"
-        else:
-            labels = self.labels
-        control = int(friedman(values)[0].argmin())
-        others = [index for index in range(len(labels)) if index != control]
-        raw = [wilcoxon(values[:, control], values[:, index]) for index in others]
-        rows: list[list[Cell]] = [
-            [labels[index], p, adjusted, "yes" if adjusted < ALPHA else "no"]
-            for index, p, adjusted in zip(others, raw, holm(raw).tolist(), strict=True)
+    def places_at(self, budget: float) -> Floats:
+        """(seeds, methods) numbers in the order of the runs' merit, the lowest best.
+
+        A run with no feasible design comes after all that have one. Among such runs, the one that
+        broke the limits by least comes first (Deb's rule).
+        """
+        keys = [
+            (self.sign * float(self.value(trace, budget)), _violation(trace, budget))
+            for trace in self.traces
         ]
-        aside = " without random search" if len(labels) < len(self.labels) else ""
-        caption = (
-            f"{labels[control]}, the best ranked{aside}, against the others: two-sided Wilcoxon "
-            f"signed-rank tests, exact below {APPROXIMATE_FROM} pairs, with Holm's correction."
-        )
-        if len(others) * 2.0 ** (1 - len(self.seeds)) >= ALPHA:
-            caption += f" {len(self.seeds)} seeds are too few for any difference to be significant."
-        header = ["Method", "p", "Adjusted p", f"Differs at {ALPHA}"]
-        return [f"{text}.", Table(f"wilcoxon-{budget}", caption, header, rows)]
+        places = {key: place for place, key in enumerate(sorted(set(keys)))}
+        return self._by_seed_and_method(np.array([places[key] for key in keys], float))
 
-    def confirmations(self) -> list[Table]:
-        """Nothing, unless winners were evaluated again at `reference`."""
-        rows: list[list[Cell]] = []
-        for label, runs in self.by_label.items():
-            if checked := [run.confirmed for run in runs if run.confirmed]:
-                values = [each.objective for each in checked if each.objective is not None]
-                rows.append([label, *_described(np.array(values)), len(checked) - len(values)])
-        header = ["Method", "Min", "Mean", "Median", "Max", "Std", "Infeasible"]
-        caption = "Each run's best design, evaluated again at reference."
-        return [Table("confirmed", caption, header, rows)] if rows else []
+    def cost_to_reach(self, trace: Trace, target: float, cost: Cost = "spent") -> float:
+        """Until the run's value was as good as `target`; inf if it never was."""
+        is_reached = self.sign * self._after_each_step(trace)[1:] <= self.sign * target
+        return float(self.costs(trace, cost)[is_reached].min(initial=np.inf))
 
-    def costs(self) -> Table:
-        rows: list[list[Cell]] = []
-        for label, runs in self.by_label.items():
-            records = [record for run in runs for record in run.records]
-            refused = sum(record.reason == "out_of_region" for record in records)
-            failed = sum(not record.feasible for record in records) - refused
-            solver_s = sum(record.cpu_s for record in records)
-            own_s = sum(record.own_s for record in records)
-            totals = len(records) - refused - failed, failed, refused, solver_s, own_s
-            rows.append([label, *(total / len(runs) for total in totals)])
-        header = ["Method", "Feasible", "Failed", "Out of region", "Solver CPU s", "Own CPU s"]
-        return Table("costs", "The mean run's evaluations and time.", header, rows)
+    def costs(self, trace: Trace, cost: Cost) -> Floats:
+        return np.array([getattr(step, cost) for step in trace.steps], float)
 
-    def best_design(self) -> list[str | Table]:
-        run = self.winner
-        if (best := run.best) is None:
-            return ["No run found a feasible design."]
-        text = f"{run.label}, seed {run.settings.seed}: {run.verdict()}"
-        rows: list[list[Cell]] = [[name, value] for name, value in run.named(best).items()]
-        return [text, Table("best-design", "The best design.", ["Variable", "Value"], rows, 17)]
+    def losses(self, trace: Trace) -> Floats:
+        """The (steps, objectives) values of the run's steps, each to be minimised."""
+        objectives = np.array([step.objectives for step in trace.steps], float)
+        return np.asarray(objectives.reshape(-1, len(self.problem.signs)) * self.problem.signs)
 
-    def every_run(self, budgets: Sequence[int]) -> Table:
-        rows: list[list[Cell]] = []
-        for run in self.runs:
-            confirmed = run.confirmed.objective if run.confirmed else None
-            if run.confirmed and not run.confirmed.feasible:
-                confirmed = self.sign * np.inf
-            rows.append([run.label, run.settings.seed, *run.best_at(budgets).tolist(), confirmed])
-        header = ["Method", "Seed", *(f"Best at {each}" for each in budgets), "At reference"]
-        return Table("runs", "Every run.", header, rows, 6, keys=2)
+    @functools.cached_property
+    def box(self) -> tuple[Floats, Floats] | None:
+        """The ideal and the reference point of the hypervolume, as losses.
+
+        The reference lies a tenth beyond the worst value on any run's last front, so that a weak
+        run still has a volume. It is None if no design was feasible.
+        """
+        every = [self.losses(trace) for trace in self.traces]
+        ends = np.vstack([losses[pareto.front(losses)] for losses in every])
+        if not len(ends):
+            return None
+        extent = np.ptp(ends, axis=0)
+        return ends.min(axis=0), ends.max(axis=0) + 0.1 * np.where(extent > 0, extent, 1)
+
+    def _after_each_step(self, trace: Trace) -> Floats:
+        """The value before the first step, and after each."""
+        key = (trace.label, trace.settings.seed)
+        if key not in self._values:
+            if not self.has_fronts:
+                self._values[key] = self.sign * np.append(np.inf, self.losses(trace))
+            elif self.box:
+                self._values[key] = np.append(0, growing_volume(self.losses(trace), *self.box))
+            else:
+                self._values[key] = np.zeros(1)
+        return self._values[key]
+
+    def _by_seed_and_method(self, values: Floats) -> Floats:
+        """From an array with an entry for each of `traces`."""
+        by_method = values.reshape(len(self.labels), len(self.seeds), *values.shape[1:])
+        return by_method.swapaxes(0, 1)
 
 
-def mean_and_spread(values: Floats) -> list[Cell]:
-    """The mean and the sample standard deviation, or None for one that the values do not have."""
-    has_spread = len(values) > 1 and np.isfinite(values).all()
-    mean = float(values.mean()) if len(values) else None
-    return [mean, float(values.std(ddof=1)) if has_spread else None]
+def growing_volume(losses: Floats, ideal: Floats, reference: Floats) -> Floats:
+    """The hypervolume after each row, as a share of the box between the two points."""
+    rows = (losses - ideal) / (reference - ideal)
+    corner = np.ones(len(ideal))
+    gains = np.zeros(len(rows))
+    for index in np.flatnonzero((rows < corner).all(axis=1)):
+        # What a row adds is its own box, less the part of that which earlier rows cover.
+        covered = pareto.hypervolume(np.maximum(rows[:index], rows[index]), corner)
+        gains[index] = np.prod(corner - rows[index]) - covered
+    return np.cumsum(gains)
 
 
-def _described(values: Floats) -> list[Cell]:
-    if not len(values):
-        return [None] * 5
-    mean, spread = mean_and_spread(values)
-    return [float(values.min()), mean, float(np.median(values)), float(values.max()), spread]
+def _violation(trace: Trace, budget: float) -> float:
+    if trace.steps and trace.steps[0].spent <= budget:
+        return 0.0
+    return min((miss.violation for miss in trace.misses if miss.spent <= budget), default=np.inf)

@@ -11,7 +11,8 @@ from foamwright_optimisers.report.latex_text import escaped, width_em
 from foamwright_optimisers.report.tables import shown
 
 # What the page holds at \footnotesize, beside a caption, whether the class has 10, 11 or 12 pt.
-_PAGE_EM, _PAGE_LINES = 38.5, 38
+_PAGE_EM = 38.5
+_PAGE_LINES = 38
 _GAP_EM = 0.8
 #: The widths at which to wrap text, tried in turn until the table fits.
 _TEXT_EMS = (36, 24, 18, 14, 11, 9)
@@ -92,7 +93,8 @@ def _pages(rows: Sequence[Row], most_lines: int) -> Iterator[list[Row]]:
     for row in rows:
         if page and used + max(map(len, row)) > most_lines:
             yield page
-            page, used = [], 0
+            page = []
+            used = 0
         page.append(row)
         used += max(map(len, row))
     yield page
@@ -100,11 +102,18 @@ def _pages(rows: Sequence[Row], most_lines: int) -> Iterator[list[Row]]:
 
 def _float(caption: str, header: Row, *rows: Row) -> list[str]:
     return [
-        *(r"\begin{table}", r"\centering", rf"\caption{{{escaped(caption)}}}"),
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{escaped(caption)}}}",
         rf"\footnotesize\setlength{{\tabcolsep}}{{{_GAP_EM / 2}em}}",
         rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}",
-        *(r"\hline", *_lines(header), r"\hline", *(line for row in rows for line in _lines(row))),
-        *(r"\hline", r"\end{tabular}", r"\end{table}"),
+        r"\hline",
+        *_lines(header),
+        r"\hline",
+        *(line for row in rows for line in _lines(row)),
+        r"\hline",
+        r"\end{tabular}",
+        r"\end{table}",
     ]
 
 

@@ -59,7 +59,8 @@ def width_em(text: str) -> float:
 
 
 def _character(char: str) -> str:
-    if (written := _written(char)) is not None:
+    written = _written(char)
+    if written is not None:
         return written
     code = f"U+{ord(char):04X}"
     # XeLaTeX and LuaLaTeX, which have \Uchar, take any character. It would stop pdfLaTeX.
@@ -70,17 +71,19 @@ def _written(char: str) -> str | None:
     """None if LaTeX's own fonts cannot show it."""
     if char in _KNOWN:
         return _KNOWN[char]
-    if not (codes := unicodedata.decomposition(char).split()):
+    codes = unicodedata.decomposition(char).split()
+    if not codes:
         return None
     script = _SCRIPTS.get(codes[0])
     text = ""
     for part in (chr(int(code, 16)) for code in codes if not code.startswith("<")):
         if part in _ACCENTS:
             text = rf"\{_ACCENTS[part]}{{{text}}}"
-        elif (written := _written(part)) is None:
+            continue
+        written = _written(part)
+        if written is None:
             return None
-        else:
-            text += written
+        text += written
     return f"{script}{{{text}}}" if script else text
 
 
@@ -94,4 +97,6 @@ def _width_em(char: str) -> float:
         return 1.05
     if char.isupper() or char in "w+=<>@":
         return 0.8
-    return 0.5 if char.isdigit() else 0.34 if char in " .,-:;fijl" else 0.56
+    if char.isdigit():
+        return 0.5
+    return 0.34 if char in " .,-:;fijl" else 0.56

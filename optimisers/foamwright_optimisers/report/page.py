@@ -1,14 +1,10 @@
 """Sections as one HTML file that needs no other file, no script and no network."""
 
 import base64
-import io
-import warnings
 from collections.abc import Mapping, Sequence
 from html import escape
 
-import matplotlib
-
-from foamwright_optimisers.report.blocks import Block, Picture, Plot, Section, Table
+from foamwright_optimisers.report.blocks import Block, Picture, Plot, Row, Section, Table
 from foamwright_optimisers.report.tables import shown
 
 _STYLE = """
@@ -16,9 +12,11 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #1c2330; background: #fff;
        max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
 h1, h2, p, figcaption { overflow-wrap: anywhere }
 h2 { border-bottom: 2px solid #1c2330; margin-top: 3rem }
-figure { margin: 1.5rem 0 }
+figure { margin: 1.5rem 0; break-inside: avoid }
 figcaption { color: #4a5568; margin-bottom: .4rem }
 img { max-width: 100% }
+.side { display: flex; flex-wrap: wrap; gap: 0 2rem; align-items: flex-start }
+.side figure { flex: 1 1 20rem; min-width: 0; max-width: 29rem }
 .rows { overflow: auto; max-height: 36rem }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .8rem; text-align: right; border-bottom: 1px solid #dde2ea }
@@ -27,12 +25,15 @@ th:first-child, td:first-child { text-align: left }
 nav a { margin-right: 1rem }
 @media print { .rows { max-height: none } }
 """
+#: A figure is drawn for print, where type is smaller than on a screen.
+_PIXELS_PER_INCH = 136
 
 
 def page(
     title: str, chapters: Mapping[str, Sequence[Section]], opening: Sequence[Block] = ()
 ) -> str:
-    """`chapters` holds the sections of each problem, and `opening` what goes above them all."""
+    """`chapters` holds the sections of each problem, or under "" those of the only one.
+    `opening` goes above them all."""
     links = (f'<a href="#p{i}">{escape(name)}</a>' for i, name in enumerate(chapters))
     parts = [
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
@@ -42,15 +43,20 @@ def page(
         f"<nav>{' '.join(links)}</nav>" if len(chapters) > 1 else "",
     ]
     for index, (name, sections) in enumerate(chapters.items()):
-        parts.append(f'<h2 id="p{index}">{escape(name)}</h2>')
+        heading = "h3" if name else "h2"
+        if name:
+            parts.append(f'<h2 id="p{index}">{escape(name)}</h2>')
         for section in sections:
-            parts += [f"<h3>{escape(section.title)}</h3>", *map(_block, section.blocks)]
+            parts.append(f"<{heading}>{escape(section.title)}</{heading}>")
+            parts += map(_block, section.blocks)
     return "\n".join([*parts, "</html>\n"])
 
 
 def _block(block: Block) -> str:
     if isinstance(block, str):
         return f"<p>{escape(block)}</p>"
+    if isinstance(block, Row):
+        return f'<div class="side">{"".join(map(_block, block.figures))}</div>'
     body = _table(block) if isinstance(block, Table) else _image(block)
     return f"<figure><figcaption>{escape(block.caption)}</figcaption>\n{body}</figure>"
 
@@ -63,16 +69,13 @@ def _table(table: Table) -> str:
 
 
 def _image(block: Plot | Picture) -> str:
-    kind, content = ("png", block.png) if isinstance(block, Picture) else ("svg+xml", _svg(block))
-    source = f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
-    return f'<img alt="{escape(block.caption)}" src="{source}">'
+    if isinstance(block, Picture):
+        source = _data_url("png", block.png)
+        return f'<img alt="{escape(block.caption)}" src="{source}">'
+    source = _data_url("svg+xml", block.svg)
+    width = round(block.figure.get_figwidth() * _PIXELS_PER_INCH)
+    return f'<img alt="{escape(block.caption)}" width="{width}" src="{source}">'
 
 
-def _svg(plot: Plot) -> bytes:
-    svg = io.BytesIO()
-    style = matplotlib.rc_context({"svg.hashsalt": "foamwright", "svg.fonttype": "none"})
-    with style, warnings.catch_warnings():
-        # Text stays text in the SVG, so the browser's fonts draw it, not Matplotlib's.
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-        plot.figure.savefig(svg, format="svg", metadata={"Date": None})
-    return svg.getvalue()
+def _data_url(kind: str, content: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

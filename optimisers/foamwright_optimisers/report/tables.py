@@ -22,16 +22,21 @@ def as_csv(table: Table) -> str:
 
 def as_text(table: Table) -> str:
     rows = [list(table.header), *shown(table)]
-    first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
-    lines = ("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], rest)]) for row in rows)
-    return "\n".join([table.caption, *lines])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [table.caption]
+    for name, *cells in rows:
+        numbers = map(str.rjust, cells, widths[1:])
+        lines.append("  ".join([name.ljust(widths[0]), *numbers]))
+    return "\n".join(lines)
 
 
 def _shown(cell: Cell, digits: int) -> str:
     if not isinstance(cell, float):
         return "–" if cell is None else str(cell)
-    if not math.isfinite(cell):
-        return "–" if math.isnan(cell) else "∞" if cell > 0 else "-∞"
+    if math.isnan(cell):
+        return "–"
+    if math.isinf(cell):
+        return "∞" if cell > 0 else "-∞"
     if digits >= 17:
         return repr(float(cell))
     if cell == 0 or 10 ** (digits - 1) <= abs(cell) < 1e7:

@@ -4,7 +4,6 @@ import contextlib
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +12,10 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 _GRACE_S = 5.0
+
+
+class Stopped(SystemExit):
+    """Raised in a process of the pool when the study ends before its run does."""
 
 
 @contextlib.contextmanager
@@ -41,7 +44,7 @@ def _begin(watched: Connection, initialise: Callable[..., None], shared: tuple[A
 def _unwind(*_: object) -> None:
     """An exception, so that the run's client cancels what it has queued; and only one."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    sys.exit(1)
+    raise Stopped(1)
 
 
 def _watch(watched: Connection) -> None:

@@ -10,16 +10,28 @@ from foamwright_service.gateway.routes import (
     page,
     pictures,
     problems,
+    report_files,
     searches,
     status,
     umbridge,
 )
 from foamwright_service.gateway.service import Service
 
-_ROUTES = (evaluations, searches, pictures, problems, status, overview, umbridge, page)
+_ROUTES = (
+    evaluations,
+    searches,
+    report_files,
+    pictures,
+    problems,
+    status,
+    overview,
+    umbridge,
+    page,
+)
 
 
-def create_app(service: Service) -> FastAPI:
+def create_app(service: Service, own_url: str) -> FastAPI:
+    """`own_url` is where the gateway listens on loopback."""
     app = FastAPI(
         title="Foamwright",
         summary="An OpenFOAM simulation as a black box that any optimiser can call",
@@ -30,6 +42,7 @@ def create_app(service: Service) -> FastAPI:
         dependencies=[Depends(urls.refuse_repeats)],
     )
     app.state.service, app.state.traffic = service, metrics.Traffic()
+    app.state.own_url = own_url
     for module in _ROUTES:
         app.include_router(module.router)
     if service.settings.broker:

@@ -46,10 +46,11 @@ class Server(uvicorn.Server):
             self._service = Service(settings, private=for_parent and not settings.broker)
         except StoreUnavailable as error:
             raise Fault(str(error)) from error
-        self._upkeep = Upkeep(self._service, fork_server, _url(self._sockets[-1]))
+        own_url = _url(self._sockets[-1])
+        self._upkeep = Upkeep(self._service, fork_server, own_url)
         self._stop = asyncio.Event()
         config = uvicorn.Config(
-            create_app(self._service),
+            create_app(self._service, own_url),
             http="httptools",
             ws="none",
             lifespan="off",

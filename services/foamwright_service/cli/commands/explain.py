@@ -34,7 +34,7 @@ def command(
     """Explain why a problem's designs fail, from its stored evaluations."""
     require_extra("optimise", "This command", "sklearn", "matplotlib", "threadpoolctl")
     from foamwright_optimisers.feasibility import explain, stored_verdicts
-    from foamwright_optimisers.feasibility.report import failure_section, failure_text
+    from foamwright_optimisers.report.failures import failure_section, failure_text
     from foamwright_optimisers.report.page import page
     from foamwright_service.cli.display import progress_bar
 
@@ -54,7 +54,7 @@ def command(
             f"The present version of {name} has no stored verdict at {fidelity}{tagged}. "
             "Evaluate some designs first, or add --sample 200."
         )
-    explanation = explain(problem.json, verdicts)
+    explanation = explain(problem.info, verdicts)
     print(json.dumps(asdict(explanation)) if as_json else failure_text(explanation))
     if html:
         with replacing(html) as file:

@@ -1,4 +1,5 @@
 import contextlib
+import math
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -43,7 +44,8 @@ def command(
 ) -> None:
     """Compare methods over seeds and problems, and write a report. Start it again to resume."""
     require_extra("optimise", "This command", "scipy", "sklearn", "threadpoolctl", "matplotlib")
-    from foamwright_optimisers.study import finished_runs, load_study
+    from foamwright_optimisers import OptimiserError
+    from foamwright_optimisers.study import UnfinishedRuns, finished_runs, load_study
 
     study = load_study(file, results)
     # A report alone needs no server, but one that is named can draw the best design.
@@ -53,7 +55,13 @@ def command(
         if is_alone
         else client_for(study.problems, url, token, workers, data_dir, problems)
     ) as client:
-        runs = finished_runs(study) if report_only else _run(study, client, jobs, workers)
+        try:
+            runs = finished_runs(study) if report_only else _run(study, client, jobs, workers)
+        except UnfinishedRuns:
+            # The runs that did finish are worth a look, if there is a seed to compare them on.
+            with contextlib.suppress(OptimiserError):
+                _report(study, finished_runs(study), client)
+            raise
         _report(study, runs, client)
 
 
@@ -66,9 +74,12 @@ def _run(
     from foamwright_service.cli.display import progress_bar
 
     if jobs is None:
-        # Half as many again as the workers, since a run leaves its worker idle while it thinks.
-        busy = (3 * (workers or slots(client)) + 1) // 2 if client else workers or os.cpu_count()
-        jobs = min(busy or 1, _MOST_JOBS_BY_DEFAULT)
+        if client:
+            # Half as many again as the workers, since a run leaves its worker idle while it thinks.
+            jobs = math.ceil(1.5 * (workers or slots(client)))
+        else:
+            jobs = workers or os.cpu_count() or 1
+        jobs = min(jobs, _MOST_JOBS_BY_DEFAULT)
     with progress_bar(study.title) as report:
         return run_study(
             study,
@@ -79,11 +90,12 @@ def _run(
 
 
 def _report(study: "Study", runs: "list[Run]", client: "Client | None") -> None:
+    from foamwright_optimisers.report.study_tables import summary
     from foamwright_optimisers.report.tables import as_text
     from foamwright_optimisers.report.writer import compare, write_report
 
     path = write_report(study, runs, client)
-    for comparison in compare(runs):
-        table = comparison.summary(study.checkpoints[-1])
-        print(f"{comparison.problem['name']}: {as_text(table)}\n")
+    for comparison in compare(study, runs):
+        table = summary(comparison, study.checkpoints[-1])
+        print(f"{comparison.problem.name}: {as_text(table)}\n")
     print(f"Report: {path}")
