@@ -53,16 +53,19 @@ class Spares:
             original, _ = self._placed.pop(path)
             self._placed[target] = (original, signature(target))
 
-    def original_of(self, path: Path) -> Path | None:
-        """The original of a large file that is unchanged, or that a step has copied."""
-        if self._is_untouched(path):
-            return self._placed[path][0]
-        if path.stat().st_size >= LARGE_BYTES:
-            for original, _ in self._placed.values():
-                with contextlib.suppress(FileNotFoundError):
-                    if filecmp.cmp(original, path, shallow=False):
-                        return original
-        return None
+    def originals(self, case: Path) -> dict[Path, Path]:
+        """The original of each large file in `case` that is unchanged, or that a step copied."""
+        if not self._placed:
+            return {}
+        by_size = {state[1]: original for original, state in self._placed.values()}
+        found = {}
+        for path in case.rglob("*"):
+            original = by_size.get(path.lstat().st_size)
+            if self._is_untouched(path):
+                found[path] = self._placed[path][0]
+            elif original and original.exists() and filecmp.cmp(original, path, shallow=False):
+                found[path] = original
+        return found
 
     def digest(self, path: Path) -> str:
         """The SHA-256 of a file in the case."""
