@@ -142,7 +142,6 @@ def test_a_problem_travels_whole_to_another_cache(tmp_path, monkeypatch):
         ("problem.toml", 'case = "case"', 'case = "Case"', 3, "no folder"),
         ("problem.toml", "pressure_drop +", "drop +", 21, "not defined"),
         ("case/0/p", "uniform 0;\n\n", "uniform {{Flow}};\n\n", 4, "Did you mean flow?"),
-        ("case/0/p", "internalField", '#include "../../x"\ninternalField', 4, "outside the case"),
     ],
 )
 def test_a_mistake_is_explained_by_file_line_and_remedy(tmp_path, file, old, new, line, remedy):

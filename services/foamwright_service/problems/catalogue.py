@@ -10,7 +10,7 @@ from pathlib import Path
 
 from foamwright_service.errors import Fault, ProblemError
 from foamwright_service.foam import installation
-from foamwright_service.problems import snapshot
+from foamwright_service.problems import selection, snapshot
 from foamwright_service.problems.problem import Problem
 from foamwright_service.problems.toml_file import FILE_NAME, TomlFile
 
@@ -34,7 +34,7 @@ class Source:
 
     def toml(self) -> TomlFile:
         path = self.folder / FILE_NAME
-        state = _state([path]) if path.is_file() else None
+        state = _state(path) if path.is_file() else None
         if not self._toml or self._toml[0] != state:
             self._toml = state, TomlFile(self.folder, self.default_name)
         return self._toml[1]
@@ -47,12 +47,9 @@ class Source:
 
     def problem(self) -> Problem:
         try:
-            files = snapshot.sources(
-                snapshot.roots(self.folder, self._cases(self.toml()), self.toml())
-            )
-            if pictures := self.pictures():  # they decide no answer, so an edit keeps the results
-                files = {name: path for name, path in files.items() if path != pictures}
-            state = _state(files.values())
+            self.pictures()  # which says if the file is missing
+            files = selection.select(self.folder, self._cases(self.toml()), self.toml())
+            state = files.state()
             held = self._problem
             if not held or held[0] != state or not snapshot.find(held[1].fingerprint):
                 problem = Problem(snapshot.freeze(files), self.default_name, self._revision)
@@ -90,16 +87,17 @@ class Source:
         """Where each case folder is, the uppermost layer first."""
         found = {}
         for case in (case for recipe in toml.recipes.values() for case in reversed(recipe.case)):
-            if case.startswith(snapshot.TUTORIALS):
+            if case.startswith(selection.TUTORIALS):
                 tutorials = installation.named_in(toml.spec).tutorials
-                found[case] = Path(case.replace(snapshot.TUTORIALS, str(tutorials), 1))
+                found[case] = Path(case.replace(selection.TUTORIALS, str(tutorials), 1))
             else:
                 found[case] = self.folder / Path(case).expanduser()
         return found
 
 
-def _state(paths: Iterable[Path]) -> object:
-    return [(p, (s := p.stat()).st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for p in paths]
+def _state(path: Path) -> object:
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_ctime_ns
 
 
 class Catalogue:

@@ -2,17 +2,24 @@
 
 import re
 
+_GENERATOR = re.compile(
+    r"(PDR)?blockMesh|foamy(Hex|Quad)Mesh|cartesian(2D)?Mesh|pMesh|tetMesh|(?!chemkin)\w+ToFoam"
+)
 _MESHER = re.compile(
-    r"(PDR)?blockMesh|snappy(Hex|Refine)Mesh|foamy(Hex|Quad)Mesh|cartesian(2D)?Mesh|[pt](et)?Mesh"
-    r"|(check|extrude|extrude2D|refine|refineHex|mirror|subset|stitch|polyDual)Mesh|mergeMeshes"
-    r"|surfaceFeatureExtract|surfaceFeatures|createPatch|collapseEdges|gmsh|\w+ToFoam"
+    r"snappy(Hex|Refine)Mesh|(check|extrude|extrude2D|refine|refineHex|mirror|subset|stitch|polyDual)Mesh|mergeMeshes"
+    r"|surfaceFeatureExtract|surfaceFeatures|createPatch|collapseEdges|gmsh"
 )
 _SOLVER = re.compile(r"(?!potentialFoam|paraFoam)\w+(?<!To)Foam|foamRun|foamMultiRun")
 
 
+def is_generator(name: str) -> bool:
+    """Whether it makes a mesh from nothing."""
+    return bool(_GENERATOR.fullmatch(name))
+
+
 def is_mesher(name: str) -> bool:
     """Whether its failure counts against the design's geometry."""
-    return bool(_MESHER.fullmatch(name))
+    return is_generator(name) or bool(_MESHER.fullmatch(name))
 
 
 def is_solver(name: str) -> bool:

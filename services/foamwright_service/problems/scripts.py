@@ -71,7 +71,8 @@ def make_runnable(script: Path, is_nested: bool) -> None:
 
 def need_their_ranks(scripts: Iterable[str]) -> bool:
     """Otherwise, leaving out the decomposition gives the same mesh and the same fields."""
-    return any(map(_NEEDS_RANKS.search, scripts))
+    code = "\n".join(scripts)
+    return "decomposePar" not in code or bool(_NEEDS_RANKS.search(code))
 
 
 def expects_failure(scripts: Iterable[str], program: str) -> bool:

@@ -1,145 +1,104 @@
-"""Frozen copies of problem folders, named by the fingerprint of their content.
+"""Frozen copies of problems, named by the fingerprint of their content.
 
 Everything runs from a snapshot. So the user's folder is only ever read, an edit cannot reach a
 solve that is under way, and a remote worker can be sent exactly what the gateway fingerprinted.
+Only its owner can read a snapshot, so none is more readable than its source.
 """
 
 import contextlib
+import functools
 import hashlib
 import io
+import json
 import os
 import re
 import shutil
 import tarfile
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path, PurePosixPath
-from typing import IO
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Self
 
 import zstandard
 
-from foamwright_service.casekit import dictionary
 from foamwright_service.errors import Fault, ProblemError
 from foamwright_service.places import cache_dir
-from foamwright_service.problems.toml_file import FILE_NAME, TomlFile
+from foamwright_service.problems.selection import Selection
 
-MAX_FILES = 20_000
 MAX_BYTES = 4_000_000_000
-TUTORIALS = "$FOAM_TUTORIALS"
 KEEP_UNUSED_S = 30 * 86_400
-_CLUTTER = re.compile(r"\..*|__pycache__|.*~")
-_RESULTS = re.compile(r"postProcessing|dynamicCode|VTK|processors?\d+|log|log\..*|.*\.foam")
-_ABSOLUTE = re.compile(r"(?<![\w.])/")
-_TIME = re.compile(r"-?\d+(\.\d*)?(e[-+]?\d+)?")
+_MANIFEST = "beyond-the-case.json"
 
 
-def location(case: str) -> str:
-    """Where a snapshot keeps a case folder, which may lie outside the problem's."""
-    path = PurePosixPath(case)
-    if path.is_absolute() or ".." in path.parts or case.startswith(("~", TUTORIALS)):
-        return f"linked-{hashlib.sha256(case.encode()).hexdigest()[:8]}"
-    return str(path)
+@dataclass(frozen=True)
+class Manifest:
+    """What a snapshot knows of the world around its cases. See `Selection` for the fields."""
+
+    outside: dict[str, str] = field(default_factory=dict)  # a hash of each file
+    homes: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, snapshot: Path) -> Self:
+        path = snapshot / _MANIFEST
+        return cls(**json.loads(path.read_bytes())) if path.exists() else cls()
+
+    def require_unchanged(self) -> None:
+        """Files that are named by an absolute path are read where they lie, not from a copy."""
+        for name, expected in self.outside.items():
+            path = Path(name).expanduser()
+            if not path.is_file() or _digest(path).hex() != expected:
+                raise Fault(
+                    f"A step uses {name}, which is missing here or has changed since the design "
+                    "was submitted. Name it by a relative path, and it is copied with the case. "
+                    "A step should write only inside the case."
+                )
 
 
-def roots(folder: Path, cases: Mapping[str, Path], toml: TomlFile) -> dict[str, Path]:
-    """What makes up a problem, by its place in the snapshot.
-
-    Designs and results that lie beside `problem.toml` are left out where nothing can read them,
-    so that saving one does not put every stored answer out of date.
-    """
-    is_whole = _may_read_anything(toml)
-    found = {".": folder} if is_whole else {FILE_NAME: folder / FILE_NAME}
-    for shape in toml.spec.shapes.values():
-        if (folder / shape.baseline_file).is_file():
-            found[shape.baseline_file] = folder / shape.baseline_file
-    for case, path in cases.items():
-        if not path.is_dir():
-            raise toml.error(["case"], f"there is no folder {path}.")
-        if not is_whole or location(case) != str(PurePosixPath(case)):
-            found[location(case)] = path
-    return found
-
-
-def _may_read_anything(toml: TomlFile) -> bool:
-    """Python may, and so may a step that is given an absolute path."""
-    given = [step.run for recipe in toml.recipes.values() for step in recipe.steps]
-    given += [value for recipe in toml.recipes.values() for value in recipe.environment.values()]
-    return bool(toml.spec.python or toml.spec.pictures or any(map(_ABSOLUTE.search, given)))
-
-
-def sources(folders: dict[str, Path]) -> dict[str, Path]:
-    """The files in `folders`, without the results of earlier runs."""
+def contents(folder: Path) -> dict[str, Path]:
+    """The files and the empty folders in a snapshot, or in a folder of one."""
     found = {}
-    for place, folder in folders.items():
-        prefix = "" if place == "." else f"{place}/"
-        for name, path in _walk(folder, prefix) if folder.is_dir() else [(place, folder)]:
-            found[name] = path
-            if len(found) > MAX_FILES:
-                raise ProblemError(f"holds more than {MAX_FILES:,} files.", str(folder))
-    return dict(sorted(found.items()))
-
-
-def _walk(folder: Path, prefix: str) -> Iterator[tuple[str, Path]]:
-    children = [child for child in os.scandir(folder) if not _CLUTTER.fullmatch(child.name)]
-    if (control := folder / "system/controlDict").is_file():
-        results = _results([child.name for child in children], control)
-        children = [child for child in children if child.name not in results]
-    for child in children:
-        if child.is_dir():
-            if child.is_symlink() and folder.resolve().is_relative_to(Path(child).resolve()):
-                raise ProblemError("links to a folder that holds it. Remove it.", child.path)
-            yield from _walk(Path(child), f"{prefix}{child.name}/")
-        elif child.is_file():
-            yield prefix + child.name, Path(child)
-
-
-def _results(names: list[str], control: Path) -> set[str]:
-    """What a run left. With `startFrom latestTime`, it would hide the design's own start fields."""
-    times = {name: float(name) for name in names if _TIME.fullmatch(name)}
-    text = control.read_text("latin-1") if times else ""
-    start = dictionary.lookup(text, "startTime") or ""
-    keep = {0.0 if "0.orig" in names else min(times.values(), default=0.0)}
-    if dictionary.lookup(text, "startFrom") == "startTime" and _TIME.fullmatch(start):
-        keep.add(float(start))
-    later = {name for name, value in times.items() if value not in keep}
-    return later | set(filter(_RESULTS.fullmatch, names))
-
-
-def fingerprint(files: dict[str, Path]) -> str:
-    total = hashlib.sha256()
-    for name, path in files.items():
-        with path.open("rb") as file:
-            content = hashlib.file_digest(file, "sha256").digest()
-        total.update(os.fsencode(name) + (b"\0x" if is_executable(path) else b"\0-") + content)
-    return total.hexdigest()[:32]
-
-
-def is_executable(path: Path) -> bool:
-    return bool(path.stat().st_mode & 0o100)
+    for parent, folders, files in os.walk(folder):
+        if "__pycache__" in folders:
+            folders.remove("__pycache__")
+        for path in [Path(parent, name) for name in files] if files or folders else [Path(parent)]:
+            found[str(path.relative_to(folder))] = path
+    return {name: path for name, path in sorted(found.items()) if name != "."}
 
 
 def find(name: str) -> Path | None:
     """The snapshot with this fingerprint, if this machine has it."""
     if not re.fullmatch(r"[0-9a-f]{32}", name):
         return None
+    folder = _shelf() / name
     try:
-        os.utime(folder := _shelf() / name)
+        os.utime(folder)
     except FileNotFoundError:
         return None
     return folder
 
 
-def freeze(files: dict[str, Path]) -> Path:
+def freeze(selection: Selection) -> Path:
+    files = selection.files
     if sum(path.stat().st_size for path in files.values()) > MAX_BYTES:
         raise ProblemError(f"the problem's files are larger than {MAX_BYTES / 1e9:g} GB.")
+    outside = {name: _digest(path).hex() for name, path in selection.outside.items()}
+    manifest = Manifest(outside, selection.homes)
+    written = json.dumps(asdict(manifest)).encode() if manifest != Manifest() else b""
 
     def copy(target: Path) -> None:
         for name, path in files.items():
-            with path.open("rb") as content:
-                _write(content, target / name, is_executable(path))
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            if path.is_dir():
+                (target / name).mkdir(exist_ok=True)
+            else:
+                shutil.copyfile(path, target / name)
+                (target / name).chmod(0o700 if _is_executable(path) else 0o600)
+        if written:
+            (target / _MANIFEST).write_bytes(written)
 
-    return find(fingerprint(files)) or _shelve(copy)
+    return find(_fingerprint(files, written)) or _shelve(copy)
 
 
 def pack(snapshot: Path) -> bytes:
@@ -148,8 +107,8 @@ def pack(snapshot: Path) -> bytes:
         zstandard.open(packed, "wb", closefd=False) as stream,
         tarfile.open(fileobj=stream, mode="w|") as tar,
     ):
-        for name, path in sources({".": snapshot}).items():
-            tar.add(path, name)
+        for name, path in contents(snapshot).items():
+            tar.add(path, name, recursive=False)
     return packed.getvalue()
 
 
@@ -170,28 +129,54 @@ def unpack(bundle: bytes, expected: str) -> Path:
     return snapshot
 
 
-def _write(content: IO[bytes], path: Path, executable: bool) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("wb") as file:
-        shutil.copyfileobj(content, file)
-    path.chmod(0o755 if executable else 0o644)
+def _fingerprint(files: Mapping[str, Path], manifest: bytes) -> str:
+    """A folder counts only if it is empty, which is all that a copy shows of it."""
+    holders = {str(parent) for name in files for parent in Path(name).parents}
+    total = hashlib.sha256(manifest)
+    for name in sorted(files.keys() - holders):
+        path = files[name]
+        total.update(os.fsencode(name) + b"\0")
+        if not path.is_dir():
+            total.update((b"x" if _is_executable(path) else b"-") + _digest(path))
+    return total.hexdigest()[:32]
+
+
+def _digest(path: Path) -> bytes:
+    status = path.stat()
+    return _digest_of_version(path, (status.st_ino, status.st_size, status.st_ctime_ns))
+
+
+@functools.lru_cache(maxsize=50_000)
+def _digest_of_version(path: Path, _version: object) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def _is_executable(path: Path) -> bool:
+    return bool(path.stat().st_mode & 0o100)
 
 
 def _shelf() -> Path:
-    return cache_dir() / "problems"
+    shelf = cache_dir() / "problems"
+    if shelf.is_dir() and shelf.stat().st_mode & 0o077:  # as an older release left it
+        shelf.chmod(0o700)
+    return shelf
 
 
 def _shelve(fill: Callable[[Path], None]) -> Path:
     """Names the copy by what was copied, since the source may change meanwhile."""
-    _shelf().mkdir(parents=True, exist_ok=True)
+    _shelf().mkdir(mode=0o700, parents=True, exist_ok=True)
     for old in _shelf().iterdir():
         with contextlib.suppress(FileNotFoundError):
             if time.time() - old.stat().st_mtime > KEEP_UNUSED_S:
                 shutil.rmtree(old)
     with tempfile.TemporaryDirectory(dir=_shelf()) as holder:
-        (draft := Path(holder) / "draft").mkdir()
+        draft = Path(holder) / "draft"
+        draft.mkdir(mode=0o700)
         fill(draft)
-        snapshot = _shelf() / fingerprint(sources({".": draft}))
+        files = contents(draft)
+        manifest = files.pop(_MANIFEST, None)
+        snapshot = _shelf() / _fingerprint(files, manifest.read_bytes() if manifest else b"")
         try:
             draft.rename(snapshot)
         except OSError:

@@ -1,11 +1,11 @@
 """A fidelity's case files, and how a design's values are written into them."""
 
 import gzip
-import os
 import posixpath
 import re
 import shutil
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +13,17 @@ import numpy as np
 
 from foamwright_service.casekit import dictionary
 from foamwright_service.errors import Infeasible, ProblemError
-from foamwright_service.problems import snapshot
+from foamwright_service.problems import layout, scripts, snapshot
+from foamwright_service.problems.programs import is_generator
 from foamwright_service.problems.spec import Recipe
-from foamwright_service.problems.toml_file import TomlFile, suggestion
+from foamwright_service.problems.toml_file import TomlFile
+from foamwright_service.spelling import suggestion
 
 # `${{ … }}` is OpenFOAM's own syntax for arithmetic.
 FIELD = re.compile(r"(?<!\$)\{\{\s*([A-Za-z]\w*)\s*\}\}")
 _FORMULA = re.compile(r"(?<!\$)\{\{[^{};]+\}\}")
-ORIGINAL = re.compile(r"(.+?)\.orig(?=/|$)")
-_INCLUDE = re.compile(r'(?m)^[ \t]*#(?:include|sinclude|includeIfPresent)\s+"([^"]+)"')
+_MESH = re.compile(r"constant/([^/]+/)?polyMesh/(?!blockMeshDict)")
+_MESH_INPUT = re.compile(r"(block|snappyHex|foamyHex|foamyQuad|/)[Mm]esh(Dict|Dict\.\w+)$|\.geo$")
 # Report templates and scripts have double braces of their own, so unknown names stay as they are.
 _OWN_BRACES = (".md", ".tex", ".html", ".j2", ".py", ".ipynb")
 _LONGEST_TEMPLATE = 50_000_000
@@ -42,14 +44,26 @@ def _spelt(name: str, value: Any) -> str:
     return str(np.asarray(value).item()).lower().removesuffix(".0")
 
 
+@dataclass(frozen=True)
+class Setting:
+    """An entry of `[entries]`, in the file that really holds it."""
+
+    file: str
+    path: str
+    value: str  # with its {{fields}}
+
+
 class CaseTemplate:
     """Text is held as Latin-1, which carries any bytes through unchanged."""
 
     def __init__(self, folder: Path, recipe: Recipe, toml: TomlFile, known: list[str]) -> None:
-        self._copied: dict[str, Path] = {}
-        for case in recipe.case:
-            if (layer := folder / snapshot.location(case)).is_dir():
-                self._copied |= _restored(snapshot.sources({".": layer}))
+        self.manifest = snapshot.Manifest.of(folder)
+        self.start = layout.start_folder(folder, recipe.case)
+        files = layout.layered(folder, recipe.case)
+        self._code = "\n".join(scripts.reached(files, [s.run for s in recipe.steps]).values())
+        files = layout.restored(files, self._code)
+        self._folders = [name for name, path in files.items() if path.is_dir()]
+        self._copied = {name: path for name, path in files.items() if not path.is_dir()}
         self._texts: dict[str, str] = {}
         self.included: set[str] = set()  # the files that another pulls in
         for name, path in self._copied.items():
@@ -57,22 +71,23 @@ class CaseTemplate:
                 content = path.read_bytes()
                 if (b"{{" in content or b"#" in content) and b"\0" not in content[:4096]:
                     self._scan(name, content.decode("latin-1"), known)
-        for name, changes in recipe.entries.items():
-            for path_in_file, value in changes.items():
+        self.settings: list[Setting] = []
+        # An included file comes first, since another may take in its text.
+        for name in sorted(recipe.entries, key=lambda name: name not in self.included):
+            for path_in_file, value in recipe.entries[name].items():
                 text = value if isinstance(value, str) else _spelt(name, value)
                 try:
-                    _check_fields(text, known)
-                    if formula := _FORMULA.search(FIELD.sub("", text)):
-                        raise ValueError(f"{formula[0]} is no name. Compute it under [derived].")
-                    self._texts[name] = dictionary.with_entry(
-                        self._text(name), path_in_file, text.encode().decode("latin-1")
-                    )
+                    self._set(name, path_in_file, text, known)
                 except (ValueError, ProblemError) as error:
                     raise toml.error(["entries", name, path_in_file], str(error)) from None
         self.fields = {name: set(FIELD.findall(text)) for name, text in self._texts.items()}
+        self.varies_mesh = self._varies_mesh(files, recipe)
+        if self.varies_mesh and any(map(is_generator, re.findall(r"\w+", self._code))):
+            # An old mesh would make a script skip its mesher, or hide that it made nothing.
+            self._copied = {n: path for n, path in self._copied.items() if not _MESH.match(n)}
 
     def write(self, case: Path, values: Mapping[str, Any]) -> None:
-        for folder in {posixpath.dirname(name) for name in [*self._copied, *self._texts]}:
+        for folder in {posixpath.dirname(name) for name in [*self._copied, *self._texts]}.union(self._folders):
             (case / folder).mkdir(parents=True, exist_ok=True)
         for name, path in self._copied.items():
             shutil.copy(path, case / name)
@@ -83,30 +98,62 @@ class CaseTemplate:
         for name, text in self._texts.items():
             (case / name).write_bytes(fill(text, words).encode("latin-1"))
 
+    def _set(self, name: str, path: str, value: str, known: list[str]) -> None:
+        _check_fields(value, known)
+        formula = _FORMULA.search(FIELD.sub("", value))
+        if formula:
+            raise ValueError(f"{formula[0]} is no name. Compute it under [derived].")
+        bare_path = path.removeprefix("+")
+        for file in self._holders(name):
+            text = self._text(file)
+            whole = self._with_includes(file, text, {file})
+            if whole != text and _reach(whole, bare_path) > _reach(text, bare_path):
+                text = whole  # A copy is changed, since other files may include the same one.
+            self._texts[file] = dictionary.with_entry(text, path, value.encode().decode("latin-1"))
+            self.settings.append(Setting(file, bare_path, value))
+
+    def _holders(self, name: str) -> list[str]:
+        """The files that `name` stands for: itself, its original, and its decomposed parts."""
+        files = dict.fromkeys(each.removesuffix(".gz") for each in self._copied | self._texts)
+        plain = layout.without_orig(name)
+        parts = [each for each in files if re.sub(r"^processor\d+/", "", each) == name != each]
+        twins = [each for each in files if layout.without_orig(each) == plain]
+        if name in files and "orig" not in self._code:
+            twins = [name]
+        if not twins and not parts:
+            hint = suggestion(name, list(files))
+            raise ValueError(f"the case has no file {name}. Give a path inside the case. {hint}")
+        return twins + parts
+
     def _text(self, name: str) -> str:
         if name in self._texts:
             return self._texts[name]
         if name in self._copied:
             return self._copied[name].read_bytes().decode("latin-1")
-        if packed := self._copied.pop(f"{name}.gz", None):
-            return gzip.decompress(packed.read_bytes()).decode("latin-1")
-        raise ValueError(f"the case has no file {name}. {suggestion(name, list(self._copied))}")
+        return gzip.decompress(self._copied.pop(f"{name}.gz").read_bytes()).decode("latin-1")
+
+    def _with_includes(self, name: str, text: str, open_files: set[str]) -> str:
+        """The text, with that of each of the case's files in place of its #include."""
+        for written, start, end in reversed(dictionary.includes(text)):
+            file = layout.included_file(name, written)
+            if file in self._copied and file not in open_files:
+                inner = self._with_includes(file, self._text(file), open_files | {file})
+                text = f"{text[:start]}{inner}\n{text[end:]}"
+            elif len(open_files) > 1 and not written.startswith(("<", "$", "/", "~")):
+                text = f'{text[:start]}#sinclude "<case>/{file}"{text[end:]}'
+        return text
+
+    def _varies_mesh(self, files: Mapping[str, Path], recipe: Recipe) -> bool:
+        """Whether values go into a mesher's dictionary, or into a step that makes the mesh."""
+        commands = [step.run for step in recipe.steps if step.role == "mesh"]
+        texts = [*commands, *scripts.reached(files, commands).values()]
+        inputs = [name for name, used in self.fields.items() if used and _MESH_INPUT.search(name)]
+        return bool(inputs) or any(map(FIELD.search, texts))
 
     def _scan(self, name: str, text: str, known: list[str]) -> None:
-        for include in _INCLUDE.finditer(text):
-            target = re.sub(r"^(<case>|\$\{?FOAM_CASE\}?)", "{case}", include[1])
-            target = re.sub(r"^<(system|constant)>", r"{case}/\1", target)
-            place = posixpath.join("{case}", posixpath.dirname(name), target)
-            place = os.path.normpath(target if target.startswith("{case}") else place)
-            if not place.startswith("{case}/") or target.startswith(("~", "$HOME", "${HOME")):
-                raise ProblemError(
-                    f"{include[1]} lies outside the case, where an edit would go unnoticed and "
-                    "other workers cannot read it. Copy or link it into the case.",
-                    name,
-                    text.count("\n", 0, include.end()) + 1,
-                )
-            if not ORIGINAL.match(name):
-                self.included.add(place.removeprefix("{case}/"))
+        if not layout.ORIGINAL.match(name):
+            for written, _, _ in dictionary.includes(text):
+                self.included.add(layout.included_file(name, written))
         if FIELD.search(text):
             if not name.endswith(_OWN_BRACES):
                 _check_fields(text, known, name)
@@ -124,12 +171,8 @@ def _check_fields(text: str, known: list[str], file: str = "") -> None:
             )
 
 
-def _restored(files: dict[str, Path]) -> dict[str, Path]:
-    """`0.orig` stands for `0` where that is absent, as in OpenFOAM's tutorials."""
-    restored = dict(files)
-    for name, path in files.items():
-        if match := ORIGINAL.match(name):
-            plain = match[1]
-            if plain not in files and not any(other.startswith(f"{plain}/") for other in files):
-                restored[plain + name[match.end() :]] = restored.pop(name, path)
-    return restored
+def _reach(text: str, path: str) -> list[int]:
+    """How often the text gives the entry at `path`, and then each block above it."""
+    parts = path.split("/")
+    paths = ["/".join(parts[:depth]) for depth in range(len(parts), 0, -1)]
+    return [len(dictionary.occurrences(text, each)) for each in paths]

@@ -6,8 +6,9 @@ A case that was once run by hand keeps its mesh and its 0 folder, so it still so
 import re
 from collections.abc import Sequence
 
+from foamwright_service.problems.layout import ORIGINAL
 from foamwright_service.problems.spec import PREPARATIONS, Step
-from foamwright_service.problems.template import ORIGINAL, CaseTemplate
+from foamwright_service.problems.template import CaseTemplate
 
 # OpenFOAM's own programs, whose inputs we know. A script, or a foam… utility, may read anything.
 _KNOWN_PROGRAM = re.compile(r"(?!foam)[a-z]+[A-Z]\w*")
@@ -19,7 +20,8 @@ def why(file: str, template: CaseTemplate, steps: Sequence[Step]) -> str | None:
     is_named = file in template.included or any(file in step.run for step in steps)
     if is_named or not all(map(_KNOWN_PROGRAM.fullmatch, programs)):
         return None
-    if original := ORIGINAL.match(file):
+    original = ORIGINAL.match(file)
+    if original:
         plain = original[1]
         if template.fields[file] <= template.fields.get(plain + file[original.end() :], set()):
             return None

@@ -1,0 +1,331 @@
+"""Which files make up a problem: all that its steps and hooks use, wherever they lie.
+
+Notes and results are left out unless something names them, so saving one is no edit. A file is
+found by following names from `problem.toml` through scripts, dictionaries and Python.
+"""
+
+import fnmatch
+import glob
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from foamwright_service.errors import ProblemError
+from foamwright_service.problems import leftovers, mentions, scripts
+from foamwright_service.problems.mentions import Mentions
+from foamwright_service.problems.toml_file import FILE_NAME, TomlFile
+
+MAX_FILES = 20_000
+TUTORIALS = "$FOAM_TUTORIALS"
+TUNED = "tuned"  # what `foamwright tune` has learnt
+_OPENFOAM_FOLDER = re.compile(r"constant|system|[\d.]+(\.orig)?")
+_NAMES_NO_FILE = ("name", "description", "unit", "case", "objective", "installation", "editor")
+_SYSTEM = re.compile(r"/(usr(?!/local/)|s?bin|lib\w*|etc|proc|sys|dev|run)(/|$)|/(var/)?tmp$")
+_LARGEST_OUTSIDE_FOLDER = 2000
+
+
+def location(case: str) -> str:
+    """Where a snapshot keeps a case folder, which may lie outside the problem's."""
+    path = PurePosixPath(case)
+    if path.is_absolute() or ".." in path.parts or case.startswith(("~", TUTORIALS)):
+        return f"linked-{_short_hash(case)}"
+    return str(path)
+
+
+def surroundings(case: str) -> str:
+    """Where it keeps what the case reaches by `../`. Below it, `2/x` stands for `../../x`."""
+    return f"around-{_short_hash(case)}"
+
+
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
+@dataclass
+class Selection:
+    files: dict[str, Path] = field(default_factory=dict)  # by place in the snapshot; empty folders
+    outside: dict[str, Path] = field(default_factory=dict)  # named by an absolute path
+    homes: dict[str, str] = field(default_factory=dict)  # each case's path, as far as ../ reaches
+
+    def state(self) -> object:
+        """Changes with any edit."""
+        states = []
+        for name, path in [*self.files.items(), *self.outside.items()]:
+            status = path.stat()
+            is_file = not os.path.isdir(path)  # noqa: PTH112
+            states.append((name, is_file and (status.st_ino, status.st_size, status.st_ctime_ns)))
+        return states
+
+
+def select(folder: Path, cases: Mapping[str, Path], toml: TomlFile) -> Selection:
+    """`cases` gives the folder for each `case` of the problem in `folder`."""
+    for path in cases.values():
+        if not path.is_dir():
+            raise toml.error(["case"], f"there is no folder {path}.")
+    return _Search(folder, cases, toml).finished()
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    place: str
+    path: Path
+    names: tuple[str, ...]  # a mention of any lets it in
+    case: str | None
+
+
+class _Search:
+    def __init__(self, folder: Path, cases: Mapping[str, Path], toml: TomlFile) -> None:
+        self._folder = folder
+        self._cases = {case: Path(os.path.realpath(path)) for case, path in cases.items()}
+        self._toml = toml
+        self._found = Selection({FILE_NAME: folder / FILE_NAME})
+        self._names: set[str] = set()
+        self._globs: set[str] = set()
+        self._written: set[Path] = set()
+        self._followed: set[tuple[Path, str | None]] = set()
+        self._candidates: list[_Candidate] = []
+        self._decomposed: list[_Candidate] = []
+        self._scripts: list[tuple[Path, str | None]] = []  # not yet known to be run
+        self._outside_folders: list[Path] = []
+
+    def finished(self) -> Selection:
+        spec = self._toml.spec
+        for case, path in self._cases.items():
+            self._walk(location(case), path, case)
+        if (self._folder / TUNED).is_dir():
+            self._walk(TUNED, self._folder / TUNED, None, is_whole=True)
+        if spec.python or spec.pictures:
+            for child in self._folder.iterdir():
+                if child.name not in self._found.files and not leftovers.is_clutter(child.name):
+                    self._candidates.append(_Candidate(child.name, child, (child.name,), None))
+        self._read_toml()
+        self._follow_names()
+        if self._is_supplied_decomposed():
+            for part in self._decomposed:
+                self._walk(part.place, part.path, part.case)
+        if spec.pictures:  # They decide no answer, so an edit keeps the results.
+            self._found.files.pop(os.path.normpath(spec.pictures), None)
+        files = dict(sorted(self._found.files.items()))
+        outside = {
+            name: path
+            for name, path in sorted(self._found.outside.items())
+            if self._written.isdisjoint([path, *path.parents])
+        }
+        return Selection(files, outside, self._found.homes)
+
+    def _read_toml(self) -> None:
+        said = mentions.in_shell("\n".join(_texts(self._toml.table)))
+        said = Mentions(said.paths | set(_texts(self._toml.table)), said.written)
+        self._note(said, None, None)
+        for case, path in self._cases.items():
+            self._note(said, case, path)
+        for used in {used for recipe in self._toml.recipes.values() for used in recipe.uses}:
+            path = Path(os.path.normpath(self._folder / Path(used).expanduser()))
+            if not path.exists():
+                raise self._toml.error(["uses"], f"there is no file or folder {path}.")
+            if used.startswith(("/", "~")):
+                self._add_outside(used, path, is_whole=True)
+                continue
+            holders = [case for case, home in self._cases.items() if path.is_relative_to(home)]
+            for case in holders:
+                place = os.path.normpath(f"{location(case)}/{path.relative_to(self._cases[case])}")
+                self._add(place, path, case, is_whole=True)
+            is_for_hooks = self._toml.spec.python and path.is_relative_to(self._folder)
+            for case in [] if holders or is_for_hooks else self._cases:
+                self._add_neighbour(path, case)
+
+    def _follow_names(self) -> None:
+        """Takes in whatever is named, and reads it for more names, until nothing new is named."""
+        while True:
+            known = len(self._names)
+            waiting, self._candidates = self._candidates, []
+            for each in waiting:
+                if not any(map(self._is_named, each.names)):
+                    self._candidates.append(each)
+                elif each.path.exists() and not leftovers.is_our_output(each.path):
+                    if each.path.resolve() not in self._cases.values():
+                        self._add(each.place, each.path, each.case, is_whole=True)
+            for script, case in self._scripts:
+                if self._is_named(script.name) or "foamRunTutorials" in self._names:
+                    self._read(script, case)
+            for folder in [*self._outside_folders, *_own_program_folders()]:
+                for child in folder.iterdir():
+                    if self._is_named_program(child, folder in self._outside_folders):
+                        self._add_outside(str(child), child)
+            if len(self._names) == known:
+                return
+
+    def _is_named(self, name: str) -> bool:
+        return name in self._names or any(fnmatch.fnmatchcase(name, g) for g in self._globs)
+
+    def _is_named_program(self, path: Path, takes_any_file: bool) -> bool:
+        if takes_any_file:
+            return self._is_named(path.name) and path.is_file()
+        library = path.name.removeprefix("lib").removesuffix(".so")
+        if self._names.isdisjoint([path.name, library, f"lib{library}"]):
+            return False
+        return not path.is_relative_to("/usr/local") or scripts.is_script(path)
+
+    def _is_supplied_decomposed(self) -> bool:
+        """Processor folders are results, unless a step solves them and none makes them."""
+        steps = [step for recipe in self._toml.recipes.values() for step in recipe.steps]
+        launches = not self._names.isdisjoint(["runParallel", "mpirun", "mpiexec"])
+        decomposes = not self._names.isdisjoint(["decomposePar", "redistributePar"])
+        return (launches or any(step.cores > 1 for step in steps)) and not decomposes
+
+    def _add(self, place: str, path: Path, case: str | None, is_whole: bool) -> None:
+        if path.is_dir():
+            self._walk(place, path, case, is_whole)
+            return
+        self._found.files[place] = path
+        if len(self._found.files) > MAX_FILES:
+            raise ProblemError(f"takes the problem past {MAX_FILES:,} files.", str(path.parent))
+        if "polyMesh" in place or place.startswith(f"{TUNED}/") or path.name == FILE_NAME:
+            return
+        is_dictionary = any(map(_OPENFOAM_FOLDER.fullmatch, place.split("/")[:-1]))
+        if (is_dictionary and path.suffix != ".py") or (case is None and path.suffix == ".py"):
+            self._read(path, case)
+        else:
+            self._scripts.append((path, case))
+
+    def _walk(self, place: str, folder: Path, case: str | None, is_whole: bool = False) -> None:
+        """Without `is_whole`, results are left out, and what may be a note waits to be named."""
+        children = [each for each in os.scandir(folder) if not leftovers.is_clutter(each.name)]
+        results = set() if is_whole else leftovers.results(folder, [c.name for c in children])
+        is_read_by_openfoam = any(map(_OPENFOAM_FOLDER.fullmatch, place.split("/")))
+        is_top = case is not None and place == location(case)
+        if all(child.name.startswith(".") for child in children):
+            if is_whole or is_read_by_openfoam or is_top:
+                self._found.files[place] = folder
+            else:
+                self._candidates.append(_Candidate(place, folder, (folder.name,), case))
+        for child in children:
+            path = Path(child)
+            inner = child.name if place == "." else f"{place}/{child.name}"
+            if child.name in results or not (child.is_dir() or child.is_file()):
+                continue
+            if child.is_symlink() and folder.resolve().is_relative_to(path.resolve()):
+                raise ProblemError("links to a folder that holds it. Remove it.", child.path)
+            if not is_read_by_openfoam and self._is_ours(path):
+                continue
+            if child.name.startswith("."):
+                self._candidates.append(_Candidate(inner, path, (child.name,), case))
+            elif is_whole:
+                self._add(inner, path, case, is_whole)
+            elif leftovers.PROCESSOR.fullmatch(child.name):
+                self._decomposed.append(_Candidate(inner, path, (), case))
+            elif child.is_file() and leftovers.may_be_a_note(child.name, is_read_by_openfoam):
+                is_ordinary = is_top or _OPENFOAM_FOLDER.fullmatch(folder.name)
+                names = (child.name,) if is_ordinary else (child.name, folder.name)
+                self._candidates.append(_Candidate(inner, path, names, case))
+            else:
+                self._add(inner, path, case, is_whole)
+
+    def _is_ours(self, path: Path) -> bool:
+        is_a_problem = (path / FILE_NAME).exists() or path == self._folder / TUNED
+        return is_a_problem or leftovers.is_our_output(path)
+
+    def _read(self, path: Path, case: str | None) -> None:
+        if (path, case) not in self._followed:
+            self._followed.add((path, case))
+            self._note(mentions.in_file(path), case, path.parent)
+
+    def _note(self, said: Mentions, case: str | None, folder: Path | None) -> None:
+        """`folder` holds the file that says it."""
+        self._names |= said.names
+        self._globs |= said.globs
+        self._written.update(Path(path).expanduser() for path in said.written & said.far)
+        for written in said.far:
+            if written.startswith(("/", "~")):
+                for path in _matches(os.path.expanduser(written)):  # noqa: PTH111
+                    name = f"~/{os.path.relpath(path, Path.home())}" if written[0] == "~" else path
+                    self._add_outside(str(name), path)
+            elif case and folder and written not in said.written:
+                bases = dict.fromkeys([folder.resolve(), self._cases[case]])
+                paths = (path for base in bases for path in _matches(written, base))
+                for path in paths:
+                    self._add_neighbour(path, case)
+
+    def _add_neighbour(self, path: Path, case: str) -> None:
+        """It is taken whole, since its results may be what the case starts from."""
+        home = self._cases[case]
+        if path.is_relative_to(home) or home.is_relative_to(path) or path == self._folder:
+            return
+        parts = Path(os.path.relpath(path, home)).parts
+        height = parts.count("..")
+        place = "/".join([surroundings(case), str(height), *parts[height:]])
+        if (path, place) not in self._followed:
+            self._followed.add((path, place))
+            above = "/".join(home.parts[-height:])
+            self._found.homes[case] = max(self._found.homes.get(case, ""), above, key=len)
+            self._add(place, path, case, is_whole=True)
+
+    def _add_outside(self, name: str, path: Path, is_whole: bool = False) -> None:
+        if name in self._found.outside or path in self._outside_folders or _is_system(path):
+            return
+        if path.is_file():
+            if os.access(path, os.R_OK) and not leftovers.is_our_output(path):
+                self._found.outside[name] = path
+                if scripts.is_script(path) or path.suffix in ("", ".H"):
+                    self._read(path, None)
+                if scripts.is_script(path) and path.parent not in self._outside_folders:
+                    self._outside_folders.append(path.parent)  # for what it imports or sources
+        elif path.is_dir() and os.access(path, os.R_OK):
+            self._outside_folders.append(path)
+            holds_us = any(p.is_relative_to(path) for p in [self._folder, *self._cases.values()])
+            for file in _files_under(path, is_whole) if is_whole or not holds_us else []:
+                self._add_outside(f"{name.rstrip('/')}/{file.relative_to(path)}", file)
+
+
+def _texts(table: Any) -> Iterator[str]:
+    """The strings of `problem.toml` that may name a file. A PATH names several."""
+    if isinstance(table, str):
+        yield table
+        yield from table.split(":") if table.startswith("/") else []
+    elif isinstance(table, list):
+        for item in table:
+            yield from _texts(item)
+    elif isinstance(table, dict):
+        for key, value in table.items():
+            yield key if "." in key else ""  # a file under [entries]
+            yield from _texts(None if key in _NAMES_NO_FILE else value)
+
+
+def _matches(written: str, base: Path = Path("/")) -> list[Path]:
+    """A part that is wholly unknown, as in `/data/$name`, stands for its folder."""
+    parts = written.split("/")
+    vague = [n for n, part in enumerate(parts) if "*" in part and not mentions.is_telling_glob(part)]
+    pattern = glob.escape("/".join(parts[: min(vague, default=None)])).replace("[*]", "*")
+    found = glob.glob(pattern, root_dir=base) if "\0" not in pattern else []  # noqa: PTH207
+    return [Path(os.path.normpath(base / each)) for each in found]
+
+
+def _files_under(folder: Path, is_whole: bool) -> list[Path]:
+    """None for a folder so large that a step surely uses only the files that it names."""
+    found: list[Path] = []
+    for count, (parent, folders, files) in enumerate(os.walk(folder)):
+        folders[:] = [name for name in folders if not leftovers.is_clutter(name)]
+        found += [Path(parent, name) for name in files if not leftovers.is_clutter(name)]
+        if count + len(found) > (MAX_FILES if is_whole else _LARGEST_OUTSIDE_FOLDER):
+            if is_whole:
+                raise ProblemError(f"holds more than {MAX_FILES:,} files.", str(folder))
+            return []
+    return found
+
+
+def _is_system(path: Path) -> bool:
+    """The machine's own files, Python's and OpenFOAM's, which are not the problem's to watch."""
+    installed = [sys.prefix, sys.base_prefix, os.environ.get("WM_PROJECT_DIR")]
+    is_installed = any(path.is_relative_to(each) for each in installed if each not in (None, "/usr"))
+    return is_installed or len(path.parts) == 1 or bool(_SYSTEM.match(str(path)))
+
+
+def _own_program_folders() -> list[Path]:
+    """Where a step finds, by name alone, the solvers, libraries and scripts that its user made."""
+    names = [os.environ.get("FOAM_USER_APPBIN"), os.environ.get("FOAM_USER_LIBBIN")]
+    return [Path(name) for name in [*names, "/usr/local/bin"] if name and Path(name).is_dir()]
