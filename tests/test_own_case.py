@@ -8,7 +8,6 @@ import pytest
 
 from foamwright_service.cli.entry import main
 from foamwright_service.foam import installation
-from foamwright_service.problems import snapshot
 from foamwright_service.problems.catalogue import load_problem
 from tests.support import problems
 from tests.support.problems import EXAMPLES, edit
@@ -47,11 +46,11 @@ def test_draft_runs_as_it_stands_and_the_case_is_never_changed(foamwright, tmp_p
 
 def test_new_never_overwrites_a_problem(foamwright, tmp_path):
     folder = problems.channel(tmp_path)
-    before = snapshot.fingerprint(snapshot.sources({".": folder}))
+    before = content(folder)
     status, said = foamwright("new", folder / "case", "--output", folder)
     assert status == 2
     assert "exists already" in said
-    assert snapshot.fingerprint(snapshot.sources({".": folder})) == before
+    assert content(folder) == before
 
 
 def test_new_says_when_a_folder_is_not_a_case(foamwright):

@@ -30,7 +30,16 @@ def decomposition(ranks):
     return {"system/decomposeParDict": HEADER + text}
 
 
-@pytest.mark.parametrize("name", ["allrun-as-solver", "python-step", "crlf-script"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "allrun-as-solver",
+        "python-step",
+        "crlf-script",
+        "empty-folder-dropped",
+        "entry-in-dead-branch",
+    ],
+)
 def test_case_runs_as_it_is(name, tmp_path):
     assert solve(build(name, tmp_path), [0.1]).objective == AT_ONE_TENTH
 

@@ -52,7 +52,7 @@ def test_results_saved_beside_the_problem_keep_its_stored_answers(tmp_path):
 
 @pytest.mark.parametrize("reader", ['python = "hooks.py"\nsteps = [', 'steps = ["cp {}/data .", '])
 def test_a_file_beside_the_problem_counts_where_it_can_be_read(tmp_path, reader):
-    folder = write(problems.channel(tmp_path), {"hooks.py": "", "data": "1"})
+    folder = write(problems.channel(tmp_path), {"hooks.py": "import os; os.listdir()", "data": "1"})
     edit(folder / "problem.toml", "steps = [", reader.format(folder))
     before = load_problem(folder).fingerprint
     write(folder, {"data": "2"})
@@ -91,7 +91,9 @@ def test_a_case_given_in_place_of_a_problem_is_named(tmp_path):
 
 
 def test_a_problem_travels_whole_to_another_cache(tmp_path, monkeypatch):
-    problem = load_problem(write(problems.quick(tmp_path), {"tool": "#!/bin/sh"}))
+    folder = write(problems.quick(tmp_path), {"tool": "#!/bin/sh"})
+    problems.extend(folder, 'uses = ["tool"]')
+    problem = load_problem(folder)
     bundle = snapshot.pack(problem.snapshot)
     monkeypatch.setenv("FOAMWRIGHT_CACHE_DIR", str(tmp_path / "other"))
     assert snapshot.find(problem.fingerprint) is None

@@ -105,10 +105,11 @@ class Run:
 
     def follow(self, on_solver: OnSolver, looks_inside: bool = True) -> None:
         """Writes the case and runs its steps, but leaves the solver to `on_solver`."""
-        self.root.mkdir(parents=True, exist_ok=True)
+        start = self.case = self.root / self._fidelity.template.start
+        start.mkdir(parents=True, exist_ok=True)
+        self._fidelity.template.manifest.provide(home=self._workspace.folder)
         with self._workspace.limiting_python():
-            self._fidelity.write_case(self.root, self._values)
-            start = self.case = self.root
+            self._fidelity.write_case(start, self._values)
             stages.before_steps(self._fidelity, self._values, start)
         steps = [(step, self._call(step, start)) for step in self._fidelity.recipe.steps]
         self._write_allrun(start, [call for _, call in steps])
@@ -271,8 +272,9 @@ class Run:
         """Makes the scripts that a step reaches fit to run, and gives their code."""
         files = {str(path): path for path in self.root.rglob("*") if path.is_file()}
         reached = scripts.reached(files, [" ".join([call.program, *call.arguments])])
+        own = Path(os.path.normpath(call.case / call.program))
         for name in reached:
-            scripts.make_runnable(files[name], is_nested=files[name] != call.case / call.program)
+            scripts.make_runnable(files[name], is_nested=files[name] != own)
         program = shutil.which(call.program, path=self.environment["PATH"])
         others = [Path(word) for word in [program or "", *call.arguments] if word.startswith("/")]
         return [*reached.values(), *map(scripts.code, filter(scripts.is_script, others))]

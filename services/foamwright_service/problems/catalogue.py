@@ -6,6 +6,7 @@ import re
 import threading
 import tomllib
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from foamwright_service.errors import Fault, ProblemError
@@ -22,6 +23,17 @@ def name_for(folder: Path) -> str:
     return re.sub(r"[^A-Za-z0-9_.-]+", "-", folder.name).strip("-_.")[:60] or "problem"
 
 
+@dataclass(frozen=True)
+class _Loaded:
+    problem: Problem
+    files: selection.Selection
+    state: object
+
+    def is_current(self) -> bool:
+        is_unchanged = self.state is not None and self.files.state() == self.state
+        return is_unchanged and bool(snapshot.find(self.problem.fingerprint))
+
+
 class Source:
     """A problem's folder, loaded again whenever one of its files has changed."""
 
@@ -30,7 +42,7 @@ class Source:
         self.default_name = name_for(folder)
         self._revision = _REVISIONS[folder.name] if folder.parent == BUILT_IN else None
         self._toml: tuple[object, TomlFile] | None = None
-        self._problem: tuple[object, Problem] | None = None
+        self._problem: _Loaded | None = None
 
     def toml(self) -> TomlFile:
         path = self.folder / FILE_NAME
@@ -47,20 +59,25 @@ class Source:
 
     def problem(self) -> Problem:
         try:
-            self.pictures()  # which says if the file is missing
-            files = selection.select(self.folder, self._cases(self.toml()), self.toml())
-            state = files.state()
             held = self._problem
-            if not held or held[0] != state or not snapshot.find(held[1].fingerprint):
-                problem = Problem(snapshot.freeze(files), self.default_name, self._revision)
-                held = self._problem = state, problem
+            if not (held and held.is_current()):
+                held = self._problem = self._load(held.problem if held else None)
         except ProblemError as error:
             raise self.located(error) from error
         except Fault as error:
             raise ProblemError(str(error), str(self.folder / FILE_NAME)) from error
         except OSError as error:
             raise ProblemError(f"{error.strerror}.", str(error.filename or self.folder)) from error
-        return held[1]
+        return held.problem
+
+    def _load(self, earlier: Problem | None) -> _Loaded:
+        self.pictures()  # which says if the file is missing
+        files = selection.select(self.folder, self._cases(self.toml()), self.toml())
+        state = files.state()
+        frozen = snapshot.freeze(files)
+        if earlier and earlier.snapshot == frozen:
+            return _Loaded(earlier, files, state)
+        return _Loaded(Problem(frozen, self.default_name, self._revision), files, state)
 
     def pictures(self) -> Path | None:
         """The file of drawing functions. It is read from here, and is in no snapshot."""

@@ -13,7 +13,7 @@ _RESTORES_FIELDS = re.compile(r"restore0Dir|0\.orig/?\"? +(\./)?0/?(\s|;|$)")
 
 def layered(folder: Path, cases: Iterable[str]) -> dict[str, Path]:
     """From the snapshot in `folder`. Later cases lie on top, and neighbours are named by `../`."""
-    files = {}
+    files: dict[str, Path] = {}
     for case in cases:
         files |= snapshot.contents(folder / selection.location(case))
         for name, path in snapshot.contents(folder / selection.surroundings(case)).items():

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from foamwright_service.problems import scripts
 
+ANY_FILE = "<any file>"  # is mentioned by Python that lists a folder
+_LISTINGS = ("iterdir", "listdir", "scandir", "walk", "glob", "rglob", "copytree")
 _LONGEST_TEXT = 1_000_000
 _WORD = re.compile(r"[\w.~/*+@-]*[^\W\d][\w.~/*+@-]*")
 _QUOTED = re.compile(r""""([^"\n]{1,250})"|'([^'\n]{1,250})'""")
@@ -24,7 +26,7 @@ _VARIABLE = re.compile(r"\"?\$(?:\{(\w+)[^}]*\}|(\w+))\"?")
 _PLACEHOLDER = re.compile(r"\{\{\s*\w+\s*\}\}|\{[\w:.!]*\}|%[\d.]*[sdfg]")
 _EXISTS = re.compile(r"(?<=\s)-[defx] +\S+(?= +\])")
 _WRITES = re.compile(
-    r"""(?m)(?:>|\s--?o(?:ut(?:put)?)?[ =]|\btee(?: -a)? )\s*["']?([^\s"';&|)]+)"""
+    r"""(?m)(?:>|\s--?o(?:ut(?:put)?)?[ =]|\btee(?: -a)? )\s*["']?([^\s"';&|>)]+)"""
     r"""|\b(?:cp|mv|rsync|mkdir|touch)\b[^;&|>\n]* ["']?([^\s"';&|>)]+)["']?[ \t]*(?=$|[;&|)])"""
 )
 _PYTHON_WRITES = re.compile(r"""open\(\s*["']([^"']+)["']\s*,\s*(?:mode\s*=\s*)?["'][wax]""")
@@ -86,7 +88,12 @@ def _in_version(path: Path, _version: object) -> Mentions:
         return in_shell(scripts.code(path))
     text = _FOAM_COMMENT.sub(lambda found: found[1] or " ", text)
     text = re.sub(r"<(system|constant)>", r"./\1", _HERE.sub(".", text))
-    return Mentions(_paths_in([_expanded(text, {"HOME": "~"})]))
+    paths = _paths_in([_expanded(text, {"HOME": "~"})])
+    if path.name != "controlDict":  # which names a solver and libraries by plain words
+        paths = frozenset(
+            each for each in paths if "." in each or "/" in each or f'"{each}"' in text
+        )
+    return Mentions(paths)
 
 
 def _in_python(source: bytes, text: str) -> Mentions:
@@ -105,6 +112,9 @@ def _strings(node: ast.AST) -> Iterator[str]:
         modules = [alias.name for alias in node.names] + [getattr(node, "module", None) or ""]
         for part in ".".join(modules).split("."):
             yield from (part, f"{part}.py")
+    elif isinstance(node, ast.Attribute) and node.attr in _LISTINGS:
+        yield ANY_FILE
+        yield from _strings(node.value)
     elif isinstance(node, ast.JoinedStr):
         yield "".join(str(v.value) if isinstance(v, ast.Constant) else "*" for v in node.values)
     elif isinstance(node, ast.Constant) and isinstance(node.value, str):

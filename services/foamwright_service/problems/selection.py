@@ -7,6 +7,7 @@ found by following names from `problem.toml` through scripts, dictionaries and P
 import fnmatch
 import glob
 import hashlib
+import itertools
 import os
 import re
 import sys
@@ -26,6 +27,7 @@ TUNED = "tuned"  # what `foamwright tune` has learnt
 _OPENFOAM_FOLDER = re.compile(r"constant|system|[\d.]+(\.orig)?")
 _NAMES_NO_FILE = ("name", "description", "unit", "case", "objective", "installation", "editor")
 _SYSTEM = re.compile(r"/(usr(?!/local/)|s?bin|lib\w*|etc|proc|sys|dev|run)(/|$)|/(var/)?tmp$")
+_LONGEST_PATH = 1000
 _LARGEST_OUTSIDE_FOLDER = 2000
 
 
@@ -51,15 +53,15 @@ class Selection:
     files: dict[str, Path] = field(default_factory=dict)  # by place in the snapshot; empty folders
     outside: dict[str, Path] = field(default_factory=dict)  # named by an absolute path
     homes: dict[str, str] = field(default_factory=dict)  # each case's path, as far as ../ reaches
+    consulted: set[Path] = field(default_factory=set)  # while none changes, the selection holds
 
     def state(self) -> object:
-        """Changes with any edit."""
-        states = []
-        for name, path in [*self.files.items(), *self.outside.items()]:
-            status = path.stat()
-            is_file = not os.path.isdir(path)  # noqa: PTH112
-            states.append((name, is_file and (status.st_ino, status.st_size, status.st_ctime_ns)))
-        return states
+        """Changes with any edit, and whenever a folder gains or loses a file."""
+        try:
+            statuses = [os.stat(path) for path in self.consulted]  # noqa: PTH116
+        except OSError:
+            return None
+        return [(status.st_ino, status.st_size, status.st_ctime_ns) for status in statuses]
 
 
 def select(folder: Path, cases: Mapping[str, Path], toml: TomlFile) -> Selection:
@@ -83,7 +85,7 @@ class _Search:
         self._folder = folder
         self._cases = {case: Path(os.path.realpath(path)) for case, path in cases.items()}
         self._toml = toml
-        self._found = Selection({FILE_NAME: folder / FILE_NAME})
+        self._found = Selection({FILE_NAME: folder / FILE_NAME}, consulted=set(cases.values()))
         self._names: set[str] = set()
         self._globs: set[str] = set()
         self._written: set[Path] = set()
@@ -99,10 +101,15 @@ class _Search:
             self._walk(location(case), path, case)
         if (self._folder / TUNED).is_dir():
             self._walk(TUNED, self._folder / TUNED, None, is_whole=True)
+        for name in (shape.baseline_file for shape in spec.shapes.values()):
+            if (self._folder / name).is_file():
+                self._found.files[name] = self._folder / name
         if spec.python or spec.pictures:
             for child in self._folder.iterdir():
                 if child.name not in self._found.files and not leftovers.is_clutter(child.name):
-                    self._candidates.append(_Candidate(child.name, child, (child.name,), None))
+                    is_data = child.is_file() and not leftovers.may_be_a_note(child.name, False)
+                    names = (child.name, mentions.ANY_FILE) if is_data else (child.name,)
+                    self._candidates.append(_Candidate(child.name, child, names, None))
         self._read_toml()
         self._follow_names()
         if self._is_supplied_decomposed():
@@ -110,13 +117,15 @@ class _Search:
                 self._walk(part.place, part.path, part.case)
         if spec.pictures:  # They decide no answer, so an edit keeps the results.
             self._found.files.pop(os.path.normpath(spec.pictures), None)
+        read = [path for path, _ in self._followed]
         files = dict(sorted(self._found.files.items()))
         outside = {
             name: path
             for name, path in sorted(self._found.outside.items())
             if self._written.isdisjoint([path, *path.parents])
         }
-        return Selection(files, outside, self._found.homes)
+        consulted = self._found.consulted.union(self._found.files.values(), outside.values())
+        return Selection(files, outside, self._found.homes, consulted | {self._folder, *read})
 
     def _read_toml(self) -> None:
         said = mentions.in_shell("\n".join(_texts(self._toml.table)))
@@ -147,18 +156,23 @@ class _Search:
             for each in waiting:
                 if not any(map(self._is_named, each.names)):
                     self._candidates.append(each)
-                elif each.path.exists() and not leftovers.is_our_output(each.path):
-                    if each.path.resolve() not in self._cases.values():
-                        self._add(each.place, each.path, each.case, is_whole=True)
+                elif self._is_an_input(each.path):
+                    self._add(each.place, each.path, each.case, is_whole=True)
             for script, case in self._scripts:
                 if self._is_named(script.name) or "foamRunTutorials" in self._names:
                     self._read(script, case)
             for folder in [*self._outside_folders, *_own_program_folders()]:
+                self._found.consulted.add(folder)
                 for child in folder.iterdir():
                     if self._is_named_program(child, folder in self._outside_folders):
                         self._add_outside(str(child), child)
             if len(self._names) == known:
                 return
+
+    def _is_an_input(self, path: Path) -> bool:
+        """A folder that holds a case is walked as one, without its results."""
+        holds_a_case = any(case.is_relative_to(path.resolve()) for case in self._cases.values())
+        return path.exists() and not holds_a_case and not leftovers.is_our_output(path)
 
     def _is_named(self, name: str) -> bool:
         return name in self._names or any(fnmatch.fnmatchcase(name, g) for g in self._globs)
@@ -195,6 +209,7 @@ class _Search:
 
     def _walk(self, place: str, folder: Path, case: str | None, is_whole: bool = False) -> None:
         """Without `is_whole`, results are left out, and what may be a note waits to be named."""
+        self._found.consulted.add(folder)
         children = [each for each in os.scandir(folder) if not leftovers.is_clutter(each.name)]
         results = set() if is_whole else leftovers.results(folder, [c.name for c in children])
         is_read_by_openfoam = any(map(_OPENFOAM_FOLDER.fullmatch, place.split("/")))
@@ -242,14 +257,25 @@ class _Search:
         self._written.update(Path(path).expanduser() for path in said.written & said.far)
         for written in said.far:
             if written.startswith(("/", "~")):
-                for path in _matches(os.path.expanduser(written)):  # noqa: PTH111
+                for path in self._matches(os.path.expanduser(written)):  # noqa: PTH111
                     name = f"~/{os.path.relpath(path, Path.home())}" if written[0] == "~" else path
                     self._add_outside(str(name), path)
             elif case and folder and written not in said.written:
                 bases = dict.fromkeys([folder.resolve(), self._cases[case]])
-                paths = (path for base in bases for path in _matches(written, base))
+                paths = (path for base in bases for path in self._matches(written, base))
                 for path in paths:
                     self._add_neighbour(path, case)
+
+    def _matches(self, written: str, base: Path = Path("/")) -> list[Path]:
+        """A part that is wholly unknown, as in `/data/$name`, stands for its folder."""
+        if "\0" in written or len(written) > _LONGEST_PATH:
+            return []
+        parts = itertools.takewhile(_is_known, written.split("/"))
+        pattern = glob.escape("/".join(parts)).replace("[*]", "*")
+        found = glob.glob(pattern, root_dir=base)  # noqa: PTH207
+        holders = Path(os.path.normpath(base / pattern)).parents
+        self._found.consulted.add(next(filter(os.path.isdir, holders), base))
+        return [Path(os.path.normpath(base / each)) for each in found]
 
     def _add_neighbour(self, path: Path, case: str) -> None:
         """It is taken whole, since its results may be what the case starts from."""
@@ -279,6 +305,7 @@ class _Search:
             self._outside_folders.append(path)
             holds_us = any(p.is_relative_to(path) for p in [self._folder, *self._cases.values()])
             for file in _files_under(path, is_whole) if is_whole or not holds_us else []:
+                self._found.consulted.add(file.parent)
                 self._add_outside(f"{name.rstrip('/')}/{file.relative_to(path)}", file)
 
 
@@ -296,13 +323,8 @@ def _texts(table: Any) -> Iterator[str]:
             yield from _texts(None if key in _NAMES_NO_FILE else value)
 
 
-def _matches(written: str, base: Path = Path("/")) -> list[Path]:
-    """A part that is wholly unknown, as in `/data/$name`, stands for its folder."""
-    parts = written.split("/")
-    vague = [n for n, part in enumerate(parts) if "*" in part and not mentions.is_telling_glob(part)]
-    pattern = glob.escape("/".join(parts[: min(vague, default=None)])).replace("[*]", "*")
-    found = glob.glob(pattern, root_dir=base) if "\0" not in pattern else []  # noqa: PTH207
-    return [Path(os.path.normpath(base / each)) for each in found]
+def _is_known(part: str) -> bool:
+    return "*" not in part or mentions.is_telling_glob(part)
 
 
 def _files_under(folder: Path, is_whole: bool) -> list[Path]:
@@ -321,7 +343,9 @@ def _files_under(folder: Path, is_whole: bool) -> list[Path]:
 def _is_system(path: Path) -> bool:
     """The machine's own files, Python's and OpenFOAM's, which are not the problem's to watch."""
     installed = [sys.prefix, sys.base_prefix, os.environ.get("WM_PROJECT_DIR")]
-    is_installed = any(path.is_relative_to(each) for each in installed if each not in (None, "/usr"))
+    is_installed = any(
+        path.is_relative_to(each) for each in installed if each not in (None, "/usr")
+    )
     return is_installed or len(path.parts) == 1 or bool(_SYSTEM.match(str(path)))
 
 

@@ -44,8 +44,11 @@ class Manifest:
         path = snapshot / _MANIFEST
         return cls(**json.loads(path.read_bytes())) if path.exists() else cls()
 
-    def require_unchanged(self) -> None:
-        """Files that are named by an absolute path are read where they lie, not from a copy."""
+    def provide(self, home: Path) -> None:
+        """Files that are named by an absolute path are read where they lie, so they are checked.
+
+        Those under `~` are linked into `home`, which stands for it while the steps run.
+        """
         for name, expected in self.outside.items():
             path = Path(name).expanduser()
             if not path.is_file() or _digest(path).hex() != expected:
@@ -54,6 +57,10 @@ class Manifest:
                     "was submitted. Name it by a relative path, and it is copied with the case. "
                     "A step should write only inside the case."
                 )
+            link = home / name.removeprefix("~/")
+            if name.startswith("~/") and not link.exists():
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(path)
 
 
 def contents(folder: Path) -> dict[str, Path]:

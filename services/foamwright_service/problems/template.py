@@ -87,8 +87,9 @@ class CaseTemplate:
             self._copied = {n: path for n, path in self._copied.items() if not _MESH.match(n)}
 
     def write(self, case: Path, values: Mapping[str, Any]) -> None:
-        for folder in {posixpath.dirname(name) for name in [*self._copied, *self._texts]}.union(self._folders):
-            (case / folder).mkdir(parents=True, exist_ok=True)
+        holders = {posixpath.dirname(name) for name in [*self._copied, *self._texts]}
+        for folder in holders.union(self._folders):
+            Path(posixpath.normpath(case / folder)).mkdir(parents=True, exist_ok=True)
         for name, path in self._copied.items():
             shutil.copy(path, case / name)
         words = {

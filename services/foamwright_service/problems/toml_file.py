@@ -1,6 +1,5 @@
 """Reads `problem.toml`, and traces a mistake in it back to its line."""
 
-import difflib
 import re
 import tomllib
 import unicodedata
@@ -13,6 +12,7 @@ from pydantic import ValidationError
 from foamwright_service.errors import ProblemError
 from foamwright_service.problems import shapes, spec
 from foamwright_service.shapes.spec import ShapeSpec
+from foamwright_service.spelling import suggestion
 
 FILE_NAME = "problem.toml"
 MAX_BYTES = 4_000_000
@@ -38,14 +38,6 @@ _NOT_A_TABLE = ("model_type", "dataclass_type")
 _HOMES = dict.fromkeys(spec.Spec.model_fields, AT_THE_TOP) | {
     key: f"under [{name}]" for name, table in _SECTIONS.items() for key in table.model_fields
 }
-
-
-def suggestion(word: str, known: Sequence[str]) -> str:
-    """A sentence that offers the likeliest of `known`, or else lists them."""
-    lowered = {name.lower(): name for name in known}
-    if close := difflib.get_close_matches(word.lower(), lowered, n=1):
-        return f"Did you mean {lowered[close[0]]}?"
-    return f"Choose from: {', '.join(known[:30])}." if known else "There are none."
 
 
 class TomlFile:
