@@ -15,7 +15,8 @@ from foamwright_service.problems.hooks import Hooks
 from foamwright_service.problems.shapes import Shapes
 from foamwright_service.problems.spec import NUMBER, Step
 from foamwright_service.problems.template import FIELD, CaseTemplate, fill
-from foamwright_service.problems.toml_file import AT_THE_TOP, FILE_NAME, Key, TomlFile, suggestion
+from foamwright_service.problems.toml_file import AT_THE_TOP, FILE_NAME, Key, TomlFile
+from foamwright_service.spelling import suggestion
 
 Values = dict[str, Any]
 

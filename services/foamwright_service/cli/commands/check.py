@@ -28,7 +28,8 @@ def command(
     from foamwright_service.problems import advice
     from foamwright_service.problems.catalogue import Source
     from foamwright_service.problems.draft import is_steady
-    from foamwright_service.problems.toml_file import FILE_NAME, suggestion
+    from foamwright_service.problems.toml_file import FILE_NAME
+    from foamwright_service.spelling import suggestion
     from foamwright_service.worker.attempt import run_attempt
 
     if problem_dir.is_file() and problem_dir.name != FILE_NAME:
