@@ -49,7 +49,9 @@ def pack(
     leading |= {f"artefacts/{name}": content for name, content in files.items()}
 
     def prepared(member: tarfile.TarInfo) -> tarfile.TarInfo:
-        member = member.replace(uid=0, gid=0, uname="", gname="", mtime=int(time.time()))
+        member.uid = member.gid = 0
+        member.uname = member.gname = ""
+        member.mtime = int(time.time())
         digest = digests.get(case / Path(member.name).relative_to("case"))
         if digest and member.isfile():
             member.pax_headers = {_DIGEST: digest, _SIZE: str(member.size)}
