@@ -1,7 +1,6 @@
 """A user's own methods in a study, and what a failed call is worth to a method."""
 
 import math
-import sys
 import textwrap
 from dataclasses import replace
 
@@ -73,9 +72,8 @@ def test_a_function_resumes_to_the_same_end_though_it_draws_from_the_global_gene
 
 @pytest.mark.parametrize("method", ["mine.py:search", "mine:search"])
 def test_an_edit_to_the_code_or_its_neighbour_runs_it_afresh_and_a_comment_does_not(
-    tmp_path, method, monkeypatch
+    tmp_path, method
 ):
-    monkeypatch.setattr("sys.path", list(sys.path))
     study = study_of(tmp_path, methods=f'"{method}", "random"', seeds=1)
     before = run_study(study)
     edit(tmp_path / "mine.py", "while True:", "while True:  # until the budget ends")

@@ -4,10 +4,11 @@ Only a study loads these. A server knows no method but those of the registry.
 """
 
 import ast
+import contextlib
 import difflib
 import functools
 import hashlib
-import importlib
+import importlib.util
 import inspect
 import os
 import random
@@ -26,6 +27,10 @@ from foamwright_optimisers.errors import SettingError
 from foamwright_optimisers.own_loop import OwnLoop
 from foamwright_optimisers.settings import Settings
 from foamwright_optimisers.space import Space
+
+# What this process has loaded so far, of any study.
+_added_folders: set[str] = set()
+_users_files: set[str] = set()
 
 
 def is_own(method: str) -> bool:
@@ -110,12 +115,20 @@ class OwnMethod:
     def _prepare_imports(self, folder: Path, files: list[Path]) -> None:
         """Let the files import their neighbours, as those are now."""
         self._sources = _with_neighbours(files, folder)
+        # Last on the path, so that no neighbour replaces a library. Another study's folder goes.
+        sys.path[:] = [entry for entry in sys.path if entry not in _added_folders]
         if str(folder) not in sys.path:
             sys.path.append(str(folder))
-        names = set(map(str, self._sources))
+            _added_folders.add(str(folder))
+        _users_files.update(map(str, self._sources))
         for name, module in list(sys.modules.items()):
-            if name != "__main__" and getattr(module, "__dict__", {}).get("__file__") in names:
+            file = getattr(module, "__dict__", {}).get("__file__")
+            if file in _users_files and name != "__main__":
                 del sys.modules[name]
+        for source in self._sources:
+            # Python would miss an edit that keeps a file's size and falls in the same second.
+            with contextlib.suppress(OSError):
+                Path(importlib.util.cache_from_source(str(source))).unlink()
         importlib.invalidate_caches()
 
 
