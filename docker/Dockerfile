@@ -25,9 +25,10 @@ ENV UV_PYTHON=/opt/foamwright/bin/python UV_NO_CACHE=1 \
 RUN python3 -m venv /opt/uv \
     && /opt/uv/bin/pip install --no-cache-dir --constraint requirements.lock uv \
     && python3 -m venv --without-pip /opt/foamwright \
-    && /opt/uv/bin/uv pip install --requirements pyproject.toml --extra server --extra postgres \
+    && /opt/uv/bin/uv pip install --requirements pyproject.toml \
+        --extra server --extra postgres --extra optimise \
     && cd /opt/foamwright/lib/python3*/site-packages \
-    && find numpy scipy matplotlib mpl_toolkits -name tests -prune -exec rm -r {} + \
+    && find numpy scipy sklearn matplotlib mpl_toolkits -name tests -prune -exec rm -r {} + \
     && python -m compileall -qq -j 0 .
 
 FROM packages AS code

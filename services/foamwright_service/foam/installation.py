@@ -69,6 +69,15 @@ def named_in(spec: Spec) -> Installation:
     )
 
 
+def tutorials_for(spec: Spec) -> Path:
+    """They are only files. So a gateway on ARM, which cannot run our OpenFOAM but whose workers
+    can, fetches the same packages and reads the same tutorials."""
+    names_ours = not spec.installation and _is_same(spec.openfoam, VERSION)
+    if names_ours and not _runs_here() and not _sourced_default():
+        return conda.install(LOCK) / "tutorials"
+    return named_in(spec).tutorials
+
+
 def is_ready() -> bool:
     """Whether `default` needs no download."""
     return _sourced_default() is not None or conda.is_installed(LOCK)
@@ -79,7 +88,7 @@ def default(on_progress: conda.OnProgress | None = None) -> Installation:
     sourced = _sourced_default()
     if sourced:
         return sourced
-    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+    if not _runs_here():
         raise Unavailable(
             f"conda-forge has no OpenFOAM {VERSION} for {platform.system()} on "
             f"{platform.machine()}. On Linux, install it from openfoam.com and source its "
@@ -110,6 +119,11 @@ def _in_conda_prefix(prefix: Path) -> Installation:
     if not found:
         raise Unavailable(f"The OpenFOAM in {prefix} is damaged. Delete that folder and try again.")
     return found
+
+
+def _runs_here() -> bool:
+    """Whether this machine can run conda-forge's build."""
+    return (platform.system(), platform.machine()) == ("Linux", "x86_64")
 
 
 def _sourced() -> Installation | None:

@@ -105,7 +105,7 @@ class Source:
         found = {}
         for case in (case for recipe in toml.recipes.values() for case in reversed(recipe.case)):
             if case.startswith(selection.TUTORIALS):
-                tutorials = installation.named_in(toml.spec).tutorials
+                tutorials = installation.tutorials_for(toml.spec)
                 found[case] = Path(case.replace(selection.TUTORIALS, str(tutorials), 1))
             else:
                 found[case] = self.folder / Path(case).expanduser()
