@@ -5,12 +5,16 @@ milliseconds and shares its memory, which a gateway full of threads could not sa
 """
 
 import contextlib
+import gc
+import importlib
 import os
+import signal
 import socket
 import subprocess
 import sys
 import time
 
+from foamwright_service.processes.seats import Seats
 from foamwright_service.processes.threads import ONE_THREAD
 
 _GRACE_S = 5.0
@@ -19,14 +23,16 @@ _GRACE_S = 5.0
 class ForkServer:
     """Slots end when their socket closes, and this when ours does, even if we are killed."""
 
-    def __init__(self) -> None:
+    def __init__(self, module: str, slots: int) -> None:
+        """Each slot runs `serve(connection, seats)` of the module of that name."""
+        self._arguments = [module, str(slots)]
         self._start()
 
     def _start(self) -> None:
         self._orders, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+                [sys.executable, "-P", "-m", __name__, str(theirs.fileno()), *self._arguments],
                 env=os.environ | ONE_THREAD,
                 stdin=subprocess.DEVNULL,
                 stdout=sys.stderr,
@@ -48,13 +54,10 @@ class ForkServer:
         self._process.wait()
 
 
-def _main(orders: socket.socket) -> None:
-    import gc
-    import signal
-
+def _main(orders: socket.socket, module: str, slots: int) -> None:
     gc.disable()
-    from foamwright_service.worker import slot
-
+    slot = importlib.import_module(module)
+    seats = Seats(slots)
     gc.freeze()
     gc.enable()
     while descriptors := socket.recv_fds(orders, 1, 1)[1]:
@@ -63,7 +66,7 @@ def _main(orders: socket.socket) -> None:
             if os.fork() == 0:
                 orders.close()
                 gateway.set_inheritable(False)
-                slot.serve(gateway)
+                slot.serve(gateway, seats)
     deadline = time.monotonic() + _GRACE_S
     while _reap() and time.monotonic() < deadline:
         time.sleep(0.002)
@@ -80,4 +83,4 @@ def _reap() -> bool:
 
 
 if __name__ == "__main__":
-    _main(socket.socket(fileno=int(sys.argv[1])))
+    _main(socket.socket(fileno=int(sys.argv[1])), sys.argv[2], int(sys.argv[3]))

@@ -12,6 +12,7 @@ from typing import IO
 from foamwright_service.errors import Cancelled, Fault, ProblemError, Unavailable
 from foamwright_service.problems import snapshot
 from foamwright_service.problems.problem import Problem
+from foamwright_service.processes.seats import Seats
 from foamwright_service.worker.attempt import run_attempt
 from foamwright_service.worker.protocol import CHUNK_BYTES, Job, Report, line
 
@@ -21,7 +22,7 @@ _load = functools.lru_cache(32)(Problem)
 
 @contextlib.contextmanager
 def perform(
-    job: Job, cancel: threading.Event, fetch: Callable[[str], bytes] | None = None
+    job: Job, cancel: threading.Event, seats: Seats, fetch: Callable[[str], bytes] | None = None
 ) -> Iterator[Callable[[], Iterator[bytes]]]:
     """Runs the job, and gives a function that streams the report, as often as need be.
 
@@ -30,7 +31,8 @@ def perform(
     archive = None
     try:
         problem = _load(_snapshot(job, fetch), job.problem)
-        outcome = run_attempt(problem, job.design, job.fidelity, job.timeout_s, cancel)
+        with seats.taken():
+            outcome = run_attempt(problem, job.design, job.fidelity, job.timeout_s, cancel, seats)
         archive = outcome.archive
         report = Report(
             kind="answered",

@@ -13,6 +13,7 @@ from celery import bootsteps, signals
 from kombu.transport import virtual
 
 from foamwright_service.errors import Fault
+from foamwright_service.processes.seats import Seats
 from foamwright_service.worker import protocol
 from foamwright_service.worker.broker import celery_app
 from foamwright_service.worker.jobs import perform
@@ -28,7 +29,9 @@ def run(settings: WorkerSettings) -> int:
     name = settings.worker_name or socket.gethostname()
     identity = f"{re.sub(r'[^A-Za-z0-9_.-]', '-', name)[:64]}-{os.urandom(4).hex()}"
     # The slots inherit a link that has never connected, so that no two share a socket.
-    own_link, slots_link = (Link(settings.gateway, settings.worker_token, identity) for _ in "12")
+    slots_link = Link(settings.gateway, settings.worker_token, identity)
+    own_link = Link(settings.gateway, settings.worker_token, identity)
+    seats = Seats(settings.workers)
     presence = _Presence(own_link, name, settings)
     presence.introduce()
 
@@ -37,7 +40,7 @@ def run(settings: WorkerSettings) -> int:
     virtual.QoS.restore_at_shutdown = False
 
     def attempt(solve: int) -> None:
-        _attempt(slots_link, solve)
+        _attempt(slots_link, seats, solve)
 
     app.task(name=protocol.TASK, shared=False)(attempt)
     app.steps["consumer"].add(presence.while_consuming())
@@ -62,9 +65,11 @@ class _Presence:
     """Tells the gateway that we are alive, for as long as the broker can reach us."""
 
     def __init__(self, link: Link, name: str, settings: WorkerSettings) -> None:
-        self._link, self._alive_file = link, settings.alive_file
+        self._link = link
+        self._alive_file = settings.alive_file
         self._hello = Hello(name=name, code_version=CODE_VERSION, slots=settings.workers)
-        self._interval_s, self._trouble = 1.0, ""
+        self._interval_s = 1.0
+        self._trouble = ""
 
     def introduce(self) -> None:
         """Waits for a gateway that is still starting. Raises Refused if it will not have us."""
@@ -119,18 +124,20 @@ class _Presence:
         self._trouble = trouble
 
 
-def _attempt(link: Link, solve: int) -> None:
+def _attempt(link: Link, seats: Seats, solve: int) -> None:
     try:
-        if not (job := link.claim(int(solve), CODE_VERSION)):
+        job = link.claim(int(solve), CODE_VERSION)
+        if not job:
             return
         fields = {"solve": solve, "attempt": job.attempts, "problem": job.problem}
         _log.info("attempt started", extra=fields)
-        cancel, finished = threading.Event(), threading.Event()
+        cancel = threading.Event()
+        finished = threading.Event()
         threading.Thread(
             target=_keep_lease, args=(link, job, cancel, finished), daemon=True
         ).start()
         try:
-            with perform(job, cancel, link.problem) as stream:
+            with perform(job, cancel, seats, link.problem) as stream:
                 _log.info("attempt reported", extra=fields | {"used": link.report(job, stream)})
         finally:
             finished.set()

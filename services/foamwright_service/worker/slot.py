@@ -8,18 +8,19 @@ import threading
 import traceback
 from typing import NoReturn
 
+from foamwright_service.processes.seats import Seats
 from foamwright_service.worker.jobs import perform
 from foamwright_service.worker.protocol import Job
 
 _Inbox = queue.SimpleQueue[tuple[bytes, threading.Event] | None]
 
 
-def serve(gateway: socket.socket) -> NoReturn:
+def serve(gateway: socket.socket, seats: Seats) -> NoReturn:
     inbox: _Inbox = queue.SimpleQueue()
     try:
         threading.Thread(target=_listen, args=(gateway, inbox), daemon=True).start()
-        while order := inbox.get():
-            with perform(Job.model_validate_json(order[0]), order[1]) as report:
+        for line, cancel in iter(inbox.get, None):
+            with perform(Job.model_validate_json(line), cancel, seats) as report:
                 for chunk in report():
                     gateway.sendall(chunk)
     except ConnectionError:
@@ -35,7 +36,8 @@ def _listen(gateway: socket.socket, inbox: _Inbox) -> None:
     with contextlib.suppress(ConnectionError):
         for line in gateway.makefile("rb"):
             if line.strip():
-                inbox.put((line, cancel := threading.Event()))
+                cancel = threading.Event()
+                inbox.put((line, cancel))
             else:
                 cancel.set()
     cancel.set()

@@ -77,9 +77,10 @@ def command(
                 token=token,
                 worker_token=worker_token,
             )
-            fork_server = (
-                stack.enter_context(contextlib.closing(ForkServer())) if settings.slots else None
-            )
+            fork_server = None
+            if settings.slots:
+                fork_server = ForkServer("foamwright_service.worker.slot", settings.slots)
+                stack.callback(fork_server.close)
             from foamwright_service.gateway.server import Server
 
             server = Server(settings, fork_server, ready_fd, exit_with_stdin)
