@@ -138,15 +138,6 @@ def test_check_says_when_there_is_no_mesh(foamwright, solved_by_hand, tmp_path):
     assert "The case has no mesh" in foamwright("check", "drafted")[1]
 
 
-def test_check_warns_of_an_unsteady_case_that_is_not_declared(foamwright, tmp_path):
-    folder = problems.channel(tmp_path)
-    assert "Warning" not in foamwright("check", folder)[1]
-    edit(folder / "case/system/fvSchemes", "steadyState", "Euler")
-    assert "set transient = true to run to endTime" in foamwright("check", folder)[1]
-    problems.extend(folder, "[convergence]\ntransient = false")
-    assert "Warning" not in foamwright("check", folder)[1]
-
-
 def test_check_refuses_wrong_paths_before_it_solves(foamwright, tmp_path):
     folder = problems.channel(tmp_path)
     other = shutil.copy(folder / "problem.toml", folder / "fine.toml")

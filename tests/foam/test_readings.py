@@ -37,12 +37,6 @@ def test_a_name_with_brackets_does_not_shift_the_columns(channel, tmp_path):
     assert outcome.outputs["peak"] == float(rows[outcome.iterations - 1][heading.index("max")])
 
 
-def test_a_table_with_a_row_for_each_field_is_not_guessed_at(channel):
-    add_extremes(channel, "p U")
-    with pytest.raises(Fault, match=r"peak could mean the row of .*one patch or field"):
-        solve(channel, DESIGN)
-
-
 def test_a_statistic_over_time_covers_the_whole_of_a_steady_run(channel, tmp_path):
     edit(channel / "case/system/controlDict", "endTime         2000", "endTime 200")
     edit(channel / "problem.toml", '"inletPressure"', '"inletPressure", over = "max"')

@@ -65,17 +65,10 @@ def test_a_retry_with_gentler_settings_rescues_a_design(channel, tmp_path):
 
 
 def test_iteration_limit_is_not_converged(channel):
-    edit(channel / "case/system/controlDict", "endTime         2000", "endTime 55")
+    edit(channel / "case/system/controlDict", "endTime         2000", "endTime 25")
     outcome = solve(channel, DESIGN)
-    assert (outcome.reason, outcome.objective, outcome.iterations) == ("not_converged", None, 55)
-    assert "0.1% is allowed" in outcome.evidence
-
-
-def test_the_solvers_own_residual_targets_count(channel):
-    edit(channel / "case/system/fvSolution", "yes;", "yes; residualControl { p 1e-2; U 1e-1; }")
-    outcome = solve(channel, DESIGN)
-    assert outcome.feasible
-    assert "residual targets" in outcome.evidence
+    assert (outcome.reason, outcome.objective, outcome.iterations) == ("not_converged", None, 25)
+    assert "0.5% is allowed" in outcome.evidence
 
 
 def test_cpu_limit_is_timed_out(channel):

@@ -66,7 +66,7 @@ def matching(siblings: Iterable[Entry], name: str) -> Entry | None:
     """The entry that OpenFOAM uses for a name: its own, or else the last pattern that fits."""
     latest_first = list(siblings)[::-1]
     own = [each for each in latest_first if each.key == name]
-    patterns = [each for each in latest_first if each.is_pattern and _fits(each.key, name)]
+    patterns = [each for each in latest_first if each.is_pattern and fits(each.key, name)]
     return next(iter(own + patterns), None)
 
 
@@ -137,7 +137,8 @@ def _why_missing(path: str, key: str, siblings: list[str]) -> str:
     return f'the file has no entry {key}. {suggestion(key, siblings)} To add it, write "+{path}".'
 
 
-def _fits(pattern: str, name: str) -> bool:
+def fits(pattern: str, name: str) -> bool:
+    """Whether a key in quotes stands for the name."""
     try:
         return "[[:" not in pattern and bool(re.fullmatch(pattern, name))
     except re.error:

@@ -1,133 +1,134 @@
-"""Follows the tables that function objects write under `postProcessing`."""
+"""An output that a function object writes under `postProcessing`."""
 
+import contextlib
+import glob
 import re
-from collections.abc import Mapping
+import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from foamwright_service.errors import Fault
-from foamwright_service.foam.log import Tail
-from foamwright_service.problems.spec import Output
-from foamwright_service.problems.toml_file import suggestion
-
-# A vector, or a word, which may have brackets of its own as in mag(U).
-_CELL = re.compile(r"\([^()]*\)|[^\s()]\S*")
-_LABEL = re.compile(r"(?!(?:nan|inf|true|false)\b)[A-Za-z_]\S*")
-_NO_BRACKETS = str.maketrans("()", "  ")
+from foamwright_service.foam import samples
+from foamwright_service.foam.tables import Record, Table, Unreadable
+from foamwright_service.problems.spec import NUMBER, Output
+from foamwright_service.spelling import suggestion
 
 
 class Reading:
-    """One output's values, row by row."""
+    """Takes in an output's records in the order of time, and keeps the last and their statistic.
 
-    def __init__(self, name: str, output: Output, case: Path) -> None:
-        self.name, self.output = name, output
-        self.folder = case / "postProcessing" / str(output.function)
-        self.times: list[float] = []
-        self.values: list[Any] = []
-        self._tail: Tail | None = None
-        self._header: list[str] = []
-        self._labelled: tuple[str, str] | None = None  # the last row's time and label
+    `copy` names a function object of ours, which writes in place of the one that the output names.
+    """
+
+    def __init__(self, name: str, output: Output, case: Path, copy: str | None = None) -> None:
+        self.name = name
+        self.output = output
+        self.last: Record | None = None
+        self._root = case / "postProcessing"
+        self._copy = copy
+        self._source: Table | samples.Samples | None = None
+        self._first_counted = 0.0  # the time at which the statistic starts
+        self._statistic: Any = None  # the least or greatest value, or the integral over time
 
     def update(self) -> None:
-        self._tail = self._tail or self._find()
-        for line in self._tail.read().splitlines() if self._tail else []:
-            if line.startswith("#"):
-                cells = line[1:].split("\t") if "\t" in line else line[1:].split()
-                self._header = [cell.strip() for cell in cells if cell.strip()] or self._header
-            elif line.strip():
-                time, *rest = line.split(maxsplit=1)
-                if not rest:
-                    raise self.fault(
-                        f"has a row without values. Check the `fields` of {self.output.function}: "
-                        "OpenFOAM skips one that the solver does not have."
-                    )
-                self._require_one_subject(time, rest[0])
-                try:
-                    self.values.append(self._value(rest[0]))
-                    self.times.append(float(time))
-                except (ValueError, IndexError) as error:
-                    raise self.fault(f"cannot be read from the row {line[:200]!r}.") from error
+        """Finds what has been written since the last call."""
+        with self._naming_the_output():
+            self._source = self._source or self._find()
+            if self._source:
+                self._source.update()
 
-    def reduced(self) -> Any:
-        """The last value, or the declared statistic from `start` on."""
-        if self.output.over == "last":
-            return self.values[-1]
-        times, values = np.array(self.times), np.array(self.values)
-        kept = times >= self.output.start
-        if not kept.any():
-            raise self.fault(f"starts at {self.output.start:g}, but the run ends at {times[-1]:g}.")
-        times, values = times[kept], values[kept]
-        if self.output.over == "mean" and times[-1] > times[0]:
-            return np.trapezoid(values, times, axis=0) / (times[-1] - times[0])
-        return getattr(values, self.output.over)(axis=0)
+    def advance(self, time: float) -> None:
+        """Takes in the records up to `time`. The function object must have finished with it."""
+        with self._naming_the_output():
+            for record in self._source.take(time) if self._source else []:
+                if self.output.over != "last" and record.time >= self.output.start:
+                    self._count(record)
+                self.last = record
+
+    def latest(self) -> Any:
+        """A number, or an array."""
+        if not self.last:
+            raise self.missing()
+        return _plain(self.last.value)
+
+    def so_far(self) -> Any:
+        """What the output would be if the run ended now. Before `start`, it is the latest."""
+        if not self.last or self._statistic is None:
+            return self.latest()
+        if self.output.over != "mean":
+            return _plain(self._statistic)
+        duration = self.last.time - self._first_counted
+        return _plain(self._statistic / duration) if duration else self.latest()
+
+    def final(self) -> Any:
+        if self.last and self.output.over != "last" and self._statistic is None:
+            end = self.last.time
+            raise self.fault(f"starts at {self.output.start:g}, but the run ends at {end:g}.")
+        return self.so_far()
+
+    def clear(self) -> None:
+        """Removes what an earlier step has written, which would be taken for the solver's."""
+        for folder in self._folders():
+            shutil.rmtree(folder)
 
     def missing(self) -> Fault:
-        present = sorted(path.name for path in self.folder.parent.glob("*"))
-        if self.folder.name not in present:
-            hint = suggestion(self.folder.name, present)
-            return self.fault(f"names {self.output.function}, which wrote nothing. {hint}")
-        files = sorted(path.name for path in self.folder.glob("*/*"))
-        return self.fault(f"has no rows. {self.output.function} wrote: {', '.join(files)}.")
+        function = str(self.output.function)
+        folders = self._folders()
+        if not folders:
+            hint = suggestion(function, sorted(path.name for path in self._root.glob("*")))
+            return self.fault(f"names {function}, which wrote nothing. {hint}")
+        files = sorted({path.name for path in folders[0].rglob("*") if path.is_file()})
+        return self.fault(f"has no rows. {function} wrote: {', '.join(files) or 'no file'}.")
 
     def fault(self, message: str) -> Fault:
         return Fault(f"problem.toml: outputs.{self.name} {message}")
 
-    def _find(self) -> Tail | None:
-        files = sorted(self.folder.glob(f"*/{self.output.file or '*'}"))
-        if len(files) > 1:
-            names = ", ".join(str(file.relative_to(self.folder)) for file in files[:10])
-            raise self.fault(f'could mean any of {names}. Name one table with file = "…".')
-        return Tail(files[0]) if files else None
-
-    def _require_one_subject(self, time: str, row: str) -> None:
-        """yPlus and fieldMinMax write a row for each patch or field, led by its name."""
-        if label := _LABEL.match(row):
-            if self._labelled and self._labelled[0] == time and self._labelled[1] != label[0]:
-                raise self.fault(
-                    f"could mean the row of {self._labelled[1]} or of {label[0]}. Have "
-                    f"{self.output.function} write one patch or field, or use surfaceFieldValue."
-                )
-            self._labelled = time, label[0]
-
-    def _value(self, row: str) -> Any:
-        """A number; or an array for a vector, or for a row of several columns if none is named."""
-        column = self.output.column
-        if column is None:
-            value = np.array(row.translate(_NO_BRACKETS).split(), float)
-            value = value.reshape(row.count("("), -1) if row.count("(") > 1 else value
+    def _count(self, record: Record) -> None:
+        is_mean = self.output.over == "mean"
+        if self._statistic is None or not self.last:
+            self._first_counted = record.time
+            self._statistic = np.zeros_like(record.value) if is_mean else record.value
+        elif record.value.shape != self._statistic.shape:
+            raise Unreadable(f"changes its size over time, so it has no {self.output.over}.")
+        elif is_mean:  # by the trapezium rule
+            step = record.time - self.last.time
+            self._statistic = self._statistic + step * (record.value + self.last.value) / 2
         else:
-            if isinstance(column, str):
-                if column not in self._header[1:]:
-                    hint = suggestion(column, self._header[1:])
-                    raise self.fault(f"names the column {column}, which is not there. {hint}")
-                column = self._header.index(column)
-            value = np.array(_CELL.findall(row)[column - 1].strip("()").split(), float)
-        if self.output.component is not None:
-            value = value[..., self.output.component]
-        return value.item() if value.size == 1 else value
+            extreme = np.minimum if self.output.over == "min" else np.maximum
+            self._statistic = extreme(self._statistic, record.value)
+
+    def _folders(self) -> list[Path]:
+        """A region's name comes before that of a table's folder, and after that of a probe's."""
+        function = self._copy or str(self.output.function)
+        if (self._root / function).is_dir():
+            return [self._root / function]
+        return sorted(self._root.glob(f"*/{glob.escape(function)}/"))
+
+    def _find(self) -> Table | samples.Samples | None:
+        files = [
+            path
+            for folder in self._folders()
+            for path in sorted(folder.rglob("*"))
+            if path.is_file() and re.fullmatch(NUMBER, path.parent.name)
+        ]
+        if files and all(path.suffix in samples.SUFFIXES for path in files):
+            return samples.Samples(files[0].parents[1], self.output, bool(self._copy))
+        files = [path for path in files if path.match(self.output.file or "*")]
+        if len(files) > 1:
+            names = ", ".join(f"{path.parent.name}/{path.name}" for path in files[:10])
+            raise Unreadable(f'could mean any of {names}. Name one table with file = "…".')
+        return Table(files[0], self.output) if files else None
+
+    @contextlib.contextmanager
+    def _naming_the_output(self) -> Iterator[None]:
+        try:
+            yield
+        except Unreadable as error:
+            raise self.fault(str(error)) from error
 
 
-class Readings:
-    def __init__(self, outputs: Mapping[str, Output], case: Path) -> None:
-        self.each = [Reading(name, output, case) for name, output in outputs.items()]
-        self._next = [0] * len(self.each)
-
-    def update(self) -> None:
-        for reading in self.each:
-            reading.update()
-
-    def next_row(self) -> tuple[float, dict[str, Any]] | None:
-        """The next time that every table has a row for, with those values."""
-        while self.each and all(
-            i < len(r.times) for i, r in zip(self._next, self.each, strict=True)
-        ):
-            places = list(zip(self._next, self.each, strict=True))
-            latest = max(reading.times[i] for i, reading in places)
-            behind = [reading.times[i] < latest for i, reading in places]
-            if not any(behind):
-                self._next = [i + 1 for i in self._next]
-                return latest, {reading.name: reading.values[i] for i, reading in places}
-            self._next = [i + late for i, late in zip(self._next, behind, strict=True)]
-        return None
+def _plain(value: Any) -> Any:
+    return value.item() if value.size == 1 else value

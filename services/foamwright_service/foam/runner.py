@@ -17,11 +17,11 @@ from pathlib import Path
 
 from foamwright_service.casekit import Case
 from foamwright_service.errors import Fault
-from foamwright_service.foam import calls, log, solving, verdict
+from foamwright_service.foam import calls, dialect, failures, log, solving
 from foamwright_service.foam.calls import Call
 from foamwright_service.foam.installation import SYSTEM_PATH, Installation
+from foamwright_service.foam.log import LOG_BYTES
 from foamwright_service.foam.script import Script
-from foamwright_service.foam.solving import LOG_BYTES
 from foamwright_service.foam.standins import StandIns, programs_on
 from foamwright_service.foam.watch import Answer, Watch
 from foamwright_service.foam.workspace import Workspace
@@ -111,6 +111,8 @@ class Run:
         with self._workspace.limiting_python():
             self._fidelity.write_case(start, self._values)
             stages.before_steps(self._fidelity, self._values, start)
+        if self._installation:
+            dialect.require_suited(self.case, self._installation.version)
         steps = [(step, self._call(step, start)) for step in self._fidelity.recipe.steps]
         self._write_allrun(start, [call for _, call in steps])
         for step, call in steps:
@@ -139,13 +141,13 @@ class Run:
         status = self._workspace.run(command, output, environment, None, call.case, stdin)
         text = log.excerpt(output, LOG_BYTES)
         if meshes or is_mesher(call.name):
-            failure = verdict.mesher_failure(call.name, status, text)
-            if failure:
-                raise failure
-        elif status:
-            progress = log.SolverLog()
-            progress.feed(text if call.solves() else "")
-            raise verdict.solver_failure(call.name, status, text, len(progress.iterations))
+            failure = failures.of_mesher(call.name, status, text)
+        elif call.solves():
+            failure = failures.of_unwatched_solver(call.name, status, text)
+        else:
+            failure = failures.of_tool(call.name, status, text)
+        if failure:
+            raise failure
 
     def _move_surfaces(self, call: Call, meshes: bool) -> None:
         if self.deformation and not self.watch:
@@ -194,11 +196,11 @@ class Run:
         self._at_ready(solver)
         self.solver_began_cpu_s = self._workspace.cpu_s
         self._solver_name = solver.name
-        self.watch = Watch(self._fidelity, self._values, self._keep_log(output))
-        stops_early = self._fidelity.stops_early
-        solving.run_watched(
-            solver, output, self.watch, stops_early, self._workspace, self._installation
+        self.watch = solving.new_watch(
+            self._fidelity, self._values, solver, output, self._workspace, self._installation
         )
+        self._keep_log(output)
+        solving.run_watched(solver, output, self.watch, self._workspace, self._installation)
 
     def _solve_watching(self, guess: int) -> int:
         """Gives the number of the solver run that should have been watched.

@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from foamwright_service.errors import Fault
-from foamwright_service.foam import calls, log, verdict
+from foamwright_service.foam import calls, failures, log
 from foamwright_service.foam.calls import Call
-from foamwright_service.foam.solving import LOG_BYTES
+from foamwright_service.foam.log import LOG_BYTES
 from foamwright_service.foam.standins import Failure, Request, StandIns
 from foamwright_service.foam.workspace import Workspace
 from foamwright_service.problems import scripts
@@ -100,8 +100,8 @@ class Script:
 
     def _judged(self, program: str, status: int, said: str) -> Exception:
         if self._step.role == "mesh" or is_mesher(program):
-            return verdict.mesher_failure(program, status, said) or Fault(said)
-        return verdict.step_failure(program, status, said)
+            return failures.of_mesher(program, status, said) or Fault(said)
+        return failures.fault(program, status, said)
 
 
 def _subject(failure: Failure) -> str:

@@ -1,35 +1,62 @@
 """Runs a solver under watch, and stops it once it has an answer."""
 
 import math
+import shutil
+import tempfile
 import time
 from pathlib import Path
 
+from foamwright.model import Reason
 from foamwright_service.errors import Infeasible
-from foamwright_service.foam import log, verdict
+from foamwright_service.foam import dialect, plan
 from foamwright_service.foam.calls import Call
+from foamwright_service.foam.controls import Controls
 from foamwright_service.foam.installation import Installation
-from foamwright_service.foam.watch import Watch
+from foamwright_service.foam.resolved import Expand
+from foamwright_service.foam.watch import StoppingRule, Watch
 from foamwright_service.foam.workspace import Workspace
+from foamwright_service.problems.fidelity import Fidelity, Values
 
-LOG_BYTES = 2_000_000
-# A real-time signal, which neither a shell nor MPI handles, so it finds just the solver.
-_STOP_SIGNAL = 50
-_STOP_SWITCH = f"\nOptimisationSwitches {{ stopAtWriteNowSignal {_STOP_SIGNAL}; }}\n"
+
+def expander(call: Call, workspace: Workspace) -> Expand:
+    """Expands the dictionaries of the call's case, in its environment."""
+
+    def expand(path: Path) -> str | None:
+        if not shutil.which("foamDictionary", path=call.environment["PATH"]):
+            return None
+        command = ["foamDictionary", "-expand", str(path.relative_to(call.case))]
+        with tempfile.NamedTemporaryFile(dir=workspace.folder) as file:
+            output = Path(file.name)
+            status = workspace.run(command, output, call.environment, None, call.case)
+            return None if status else output.read_text("latin-1")
+
+    return expand
+
+
+def new_watch(
+    fidelity: Fidelity,
+    values: Values,
+    solver: Call,
+    output: Path,
+    workspace: Workspace,
+    installation: Installation | None,
+    rule: StoppingRule | None = None,
+) -> Watch:
+    """Checks the ready case's mesh, and edits its controlDict and fvSolution to be watched."""
+    controls = Controls(solver.case, expander(solver, workspace))
+    is_foundation = installation is not None and dialect.is_foundation(installation.version)
+    prepared = plan.prepare(fidelity, controls, solver.name, is_foundation, rule is not None)
+    return Watch(fidelity, values, solver.case, output, prepared, rule)
 
 
 def run_watched(
     solver: Call,
     output: Path,
     watch: Watch,
-    stops_early: bool,
     workspace: Workspace,
     installation: Installation | None,
 ) -> None:
     """Returns if the solver ended soundly or `watch` has an answer, and raises otherwise."""
-    control = solver.case / "system/controlDict"
-    if stops_early and control.is_file():
-        with control.open("a") as file:
-            file.write(_STOP_SWITCH)
     began = time.monotonic()
     give_up = math.inf
 
@@ -38,7 +65,7 @@ def run_watched(
         nonlocal give_up
         watch.poll()
         if watch.answer and give_up == math.inf:
-            was_asked = workspace.signal_catchers(_STOP_SIGNAL)
+            was_asked = workspace.signal_catchers(plan.STOP_SIGNAL)
             now = time.monotonic()
             give_up = now + (5 + now - began if was_asked else 0.1)
         return time.monotonic() < give_up
@@ -47,13 +74,9 @@ def run_watched(
     try:
         status = workspace.run(command, output, environment, keep_running, solver.case)
     except Infeasible as stopped:
-        if stopped.reason == "timed_out":
+        if stopped.reason == Reason.TIMED_OUT:
             watch.poll()  # a verdict that was earned in time comes first
         if not watch.answer:
             raise
         return
-    watch.poll()
-    if status and not watch.answer:
-        watch.iterations = len(watch.log.iterations)
-        text = log.excerpt(output, LOG_BYTES)
-        raise verdict.solver_failure(solver.name, status, text, watch.iterations)
+    watch.exited(solver.name, status)

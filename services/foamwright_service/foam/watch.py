@@ -1,20 +1,25 @@
 """Judges a solver while it runs."""
 
-import csv
-import io
 import math
-import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from foamwright.model import Reason
 from foamwright_service.errors import Fault, Infeasible
-from foamwright_service.foam import verdict
-from foamwright_service.foam.log import SolverLog, Tail
-from foamwright_service.foam.readings import Readings
+from foamwright_service.foam import failures, verdict
+from foamwright_service.foam.log import LOG_BYTES, SolverLog, Tail, excerpt, is_by, is_same_time
+from foamwright_service.foam.plan import Plan
+from foamwright_service.foam.readings import Reading
+from foamwright_service.foam.steadiness import Steadiness
 from foamwright_service.problems.fidelity import Fidelity, Values
+
+# Takes the place of the problem's rule. It is asked after each iteration that has readings, and
+# gives a clause of evidence once the run has converged.
+StoppingRule = Callable[["Watch"], str | None]
+# These solve one linear problem, and take no iterations of their own.
+_DIRECT_SOLVERS = ("potentialFoam", "overPotentialFoam", "magneticFoam")
 
 
 @dataclass(frozen=True)
@@ -24,138 +29,179 @@ class Answer:
 
 
 class Watch:
-    """Reads the log and the function objects' tables in the order of their iterations.
+    """Reads the log and the function objects' files in the order of their iterations.
 
     The verdict is that of the first iteration that earns one. So it does not depend on how far
     the solver has run ahead, and the same design always gives the same bits.
     """
 
-    def __init__(self, fidelity: Fidelity, values: Values, log: Path) -> None:
-        self._fidelity, self._values, self._rule = fidelity, values, fidelity.recipe.convergence
-        self._tail, self.log = Tail(log), SolverLog()
-        self._readings = Readings(fidelity.readings, log.parent)
-        self._row: tuple[float, Values] | None = None
-        self._numbers: list[int] = []
-        self._history: dict[str, list[Any]] = {name: [] for name in fidelity.watched}
+    def __init__(
+        self,
+        fidelity: Fidelity,
+        values: Values,
+        case: Path,
+        log: Path,
+        plan: Plan,
+        rule: StoppingRule | None = None,
+    ) -> None:
+        self._fidelity = fidelity
+        self._values = values
+        self._rule = rule
+        self._tail = Tail(log)
+        self.plan = plan
+        self.log = SolverLog()
+        self._readings = [
+            Reading(name, output, case, plan.copies.get(str(output.function)))
+            for name, output in fidelity.readings.items()
+        ]
+        self._steadiness = Steadiness(fidelity, values, self._readings, self.log)
         self.iterations = 0  # how many have been judged
         self.answer: Answer | None = None
-        for reading in self._readings.each:  # an earlier step may have run the function too
-            shutil.rmtree(reading.folder, ignore_errors=True)
+        for reading in self._readings:
+            reading.clear()
+
+    @property
+    def history(self) -> dict[str, list[Any]]:
+        """Each watched value, at the iterations in `numbers`."""
+        return self._steadiness.history.values
+
+    @property
+    def numbers(self) -> list[int]:
+        return self._steadiness.history.numbers
+
+    def history_csv(self) -> str:
+        return self._steadiness.history.as_csv(self.log.iterations[: self.iterations])
 
     def poll(self) -> None:
         """Sets `answer` once the run has converged; raises Infeasible once it has diverged."""
         if self.answer:
             return
-        # The log comes first: when it shows an iteration, the rows of those before are written.
         self.log.feed(self._tail.read())
-        if self.iterations < self.log.finished:
-            self._readings.update()
+        has_updated = False
         while self.iterations < self.log.finished and not self.answer:
             number = self.iterations + 1
-            if evidence := verdict.divergence(self.log.iterations, number):
+            evidence = verdict.divergence(self.log.iterations, number)
+            if evidence:
                 self.iterations = number
-                raise Infeasible("diverged", evidence)
-            row = self._row_at(self.log.iterations[number - 1].time)
-            if row is None and number == len(self.log.iterations) and not self.log.ended:
+                raise Infeasible(Reason.DIVERGED, evidence)
+            # Function objects have written an iteration only when the log has gone on from it.
+            if number == len(self.log.iterations) and not self.log.ended:
                 return
+            if not has_updated:
+                self._update_readings()
+                has_updated = True
             self.iterations = number
-            if row is not None:
-                self._judge(row)
+            self._judge(self.log.iterations[number - 1].time)
+
+    def exited(self, program: str, status: int) -> None:
+        """Raises if the solver, which has exited with this status, has failed."""
+        self.poll()
+        if self.answer or status == 0:
+            return
+        self.iterations = len(self.log.iterations)
+        if self.log.stopped_by:  # `satisfiedAction abort` ends with a fatal error
+            raise verdict.cut_short(self.log.stopped_by, self._when(), "it asked for an abort")
+        log = excerpt(self._tail.path, LOG_BYTES)
+        failure = failures.of_solver(program, status, log, self.iterations)
+        if failure:
+            raise failure
 
     def conclude(self, program: str) -> Answer:
         """The verdict on a solver that has run to its own end."""
         if not self.log.ended:
             raise Fault(f"{program} exited with 0, but its log does not show a finished run.")
-        if not self.log.iterations:
+        if not self.log.iterations and program not in _DIRECT_SOLVERS:
             raise Fault(
                 f"{program} ended without an iteration or a time step. Set endTime in "
                 'system/controlDict past the start. A program that has none needs role = "other", '
                 "and outputs from `measure`."
             )
-        self._readings.update()
+        if not self.log.iterations:
+            return Answer(self._final_outputs(), "It solved its equations directly.")
         end = self.log.iterations[-1].time
-        for reading in self._readings.each:
-            if not reading.times:
-                raise reading.missing()
-            is_stale = reading.output.over == "last" and not _is_same(reading.times[-1], end)
-            if is_stale and reading.times[-1] < end:
-                raise reading.fault(
-                    f"was last written at {reading.times[-1]:g}, but the run ended at {end:g}. "
-                    "Give its function object writeControl timeStep and writeInterval 1."
-                )
-        final = {reading.name: reading.reduced() for reading in self._readings.each}
-        self._check(final, in_range=True)
-        known = self._fidelity.outputs(self._values, final)
-        if self._rule.transient:
-            return Answer(known, f"It reached its end time, {end:g}, in {self.iterations} steps.")
-        if self.log.met_residual_targets:
-            return Answer(known, f"It met its residual targets in {self.iterations} iterations.")
-        steady, evidence = self._steadiness()
-        if not steady:
-            evidence = f"At its limit of {self.iterations} iterations, {evidence}."
-            raise Infeasible("not_converged", evidence)
+        end_time = self.plan.end_time
+        has_run_through = self.plan.is_transient and (
+            verdict.has_reached(end_time, self.log.iterations)
+            if end_time is not None
+            else not self.log.stopped_by
+        )
+        if has_run_through:
+            evidence = f"It reached its end time, {end:g}, in {self.iterations} steps."
+            return Answer(self._final_outputs(), evidence)
+        if self.plan.is_transient or self.log.stopped_by:
+            return self._conclude_cut_short()
+        known = self._final_outputs()
+        has_settled, evidence = self._steadiness.at_end()
+        if self._rule or not has_settled:
+            evidence = "the outputs had not settled" if has_settled else evidence
+            limit = f"At its limit of {self.iterations} iterations"
+            raise Infeasible(Reason.NOT_CONVERGED, f"{limit}, {evidence}.")
         return Answer(known, f"After {self.iterations} iterations, {evidence}.")
 
-    def history_csv(self) -> str:
-        """Each iteration's initial residuals, and its watched values that are single numbers."""
-        rows: list[Values] = [
-            {"iteration": number, "time": each.time}
-            | {f"residual_{name}": value for name, value in each.residuals.items()}
-            for number, each in enumerate(self.log.iterations[: self.iterations], 1)
-        ]
-        for name, values in self._history.items():
-            column = name if name.isidentifier() else f"({name})"
-            for number, value in zip(self._numbers, values, strict=True):
-                if np.ndim(value) == 0:
-                    rows[number - 1][column] = value
-        text = io.StringIO()
-        columns = dict.fromkeys(["iteration", "time", *(name for row in rows for name in row)])
-        writer = csv.DictWriter(text, columns, lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
-        return text.getvalue()
+    def _conclude_cut_short(self) -> Answer:
+        """The case may end a run itself, once a value or its mean has settled. That must show."""
+        conditions = self.log.stopped_by
+        has_settled, evidence = self._steadiness.at_end()
+        # A transient flow can be still because nothing has happened yet.
+        is_trusted = conditions and not (
+            self.plan.is_transient and verdict.raised_alarm(conditions)
+        )
+        if has_settled and is_trusted:
+            opening = f"The case's own runTimeControl ended it {self._when()}"
+            return Answer(self._final_outputs(), f"{opening}, when {evidence}.")
+        raise verdict.cut_short(
+            conditions, self._when(), evidence if conditions else "it was told to"
+        )
 
-    def _row_at(self, time: float) -> Values | None:
-        self._row = self._row or self._readings.next_row()
-        while self._row and self._row[0] < time and not _is_same(self._row[0], time):
-            self._row = self._readings.next_row()
-        if not self._row or not _is_same(self._row[0], time):
-            return None
-        readings, self._row = self._row[1], None
-        return readings
+    def _when(self) -> str:
+        if not self.plan.is_transient or not self.log.iterations:
+            return f"after {self.iterations} iterations"
+        whole = f" of {self.plan.end_time:g}" if self.plan.end_time is not None else ""
+        return f"at t = {self.log.iterations[-1].time:g}{whole}"
 
-    def _judge(self, readings: Values) -> None:
-        self._check(readings, in_range=False)
-        known = self._fidelity.outputs(self._values, readings)
-        self._numbers.append(self.iterations)
-        for name, expression in self._fidelity.watched.items():
-            self._history[name].append(self._fidelity.compute(expression, known))
-        if self._fidelity.stops_early:
-            steady, evidence = self._steadiness()
-            if steady:
-                self.answer = Answer(known, f"After {self.iterations} iterations, {evidence}.")
+    def _update_readings(self) -> None:
+        for reading in self._readings:
+            reading.update()
 
-    def _check(self, readings: Values, in_range: bool) -> None:
-        if evidence := verdict.unsound(readings, self._fidelity.readings, in_range):
-            raise Infeasible("diverged", f"{evidence} at iteration {self.iterations}.")
+    def _judge(self, time: float) -> None:
+        for reading in self._readings:
+            reading.advance(time)
+        if not all(each.last and is_same_time(each.last.time, time) for each in self._readings):
+            return
+        latest = {reading.name: reading.latest() for reading in self._readings}
+        self._require_sound(latest, in_range=False)
+        known = self._fidelity.outputs(self._values, latest)
+        self._steadiness.note(self.iterations, known)
+        evidence = None
+        if self._rule:
+            evidence = self._rule(self)
+        elif self.plan.may_stop_solver:
+            targets = self.plan.residual_targets
+            evidence = self._steadiness.early_stop(self.plan.stops_once_settled, targets)
+        if evidence:
+            self.answer = Answer(self._known(), f"After {self.iterations} iterations, {evidence}.")
 
-    def _steadiness(self) -> tuple[bool, str]:
-        residuals = self.log.iterations[self.iterations - 1].residuals
-        hooks = self._fidelity.hooks
-        if (
-            hooks.has("converged")
-            and self._numbers
-            and self.iterations >= self._rule.min_iterations
-        ):
-            history = {name: np.array(values) for name, values in self._history.items()}
-            said = hooks.call("converged", history, self._values | {"residuals": residuals})
-            if isinstance(said, str):
-                return True, said
-            if said is not None:
-                return bool(said), f"{', '.join(history)} had {'' if said else 'not '}settled"
-        return verdict.steadiness(self._rule, self._numbers, self._history, residuals)
+    def _final_outputs(self) -> Values:
+        """A later step may have written some of them."""
+        self._update_readings()
+        end = self.log.iterations[-1].time if self.log.iterations else -math.inf
+        for reading in self._readings:
+            reading.advance(math.inf)
+            if not reading.last:
+                raise reading.missing()
+            if reading.output.over == "last" and not is_by(end, reading.last.time):
+                raise reading.fault(
+                    f"was last written at {reading.last.time:g}, but the run ended at {end:g}. "
+                    "Give its function object writeControl timeStep and writeInterval 1."
+                )
+        return self._known()
 
+    def _known(self) -> Values:
+        final = {reading.name: reading.final() for reading in self._readings}
+        self._require_sound(final, in_range=True)
+        return self._fidelity.outputs(self._values, final)
 
-def _is_same(time: float, other: float) -> bool:
-    """The log and the tables round times differently, to six digits by default."""
-    return math.isclose(time, other, rel_tol=6e-6 if time % 1 or other % 1 else 0)
+    def _require_sound(self, readings: Values, in_range: bool) -> None:
+        evidence = verdict.unsound(readings, self._fidelity.readings, in_range)
+        if evidence:
+            raise Infeasible(Reason.DIVERGED, f"{evidence} at iteration {self.iterations}.")

@@ -30,7 +30,8 @@ def history(figure: Figure, subject: StoredSubject) -> None:
     if not len(iterations):
         raise Missing("The solver's last try did not finish an iteration.")
     recipe = subject.fidelity.recipe
-    steps = times if recipe.convergence.transient else iterations
+    is_transient = bool(recipe.convergence.transient or np.any(times % 1))
+    steps = times if is_transient else iterations
     residuals = {
         k.removeprefix(_RESIDUAL): v for k, v in columns.items() if k.startswith(_RESIDUAL)
     }
@@ -43,14 +44,15 @@ def history(figure: Figure, subject: StoredSubject) -> None:
         unit = recipe.outputs[name].unit if name in recipe.outputs else ""
         label = name[1:-1] if name.startswith("(") else name  # an expression is in brackets
         axes.set_ylabel(literal(textwrap.fill(f"{label}, {unit}" if unit else label, 24)))
-        has_settled = bool(record["objectives"]) and not recipe.convergence.transient
+        has_settled = bool(record["objectives"]) and not is_transient
         _watched(axes, steps, columns[name], colour, has_settled, _reported(subject, name))
     _residuals(panels[-1], steps, residuals)
     for axes in panels:
         axes.grid(axis="y")
         axes.axvline(steps[-1], color=colour, linewidth=1, linestyle="--")
-    panels[-1].set(xlabel=_axis_label(subject, len(iterations)), xlim=(min(0, steps[0]), None))
-    end = f"{steps[-1]:g} s" if recipe.convergence.transient else f"{steps[-1]:.0f}"
+    label = _axis_label(subject, "time, s" if is_transient else "iteration", len(iterations))
+    panels[-1].set(xlabel=label, xlim=(min(0, steps[0]), None))
+    end = f"{steps[-1]:g} s" if is_transient else f"{steps[-1]:.0f}"
     verdict = f"{record['reason'].replace('_', ' ')} at {end}"
     panels[0].annotate(
         verdict,
@@ -68,8 +70,7 @@ def history(figure: Figure, subject: StoredSubject) -> None:
     figure.align_ylabels()
 
 
-def _axis_label(subject: StoredSubject, shown: int) -> str:
-    label = "time, s" if subject.fidelity.recipe.convergence.transient else "iteration"
+def _axis_label(subject: StoredSubject, label: str, shown: int) -> str:
     if subject.point:
         count = len(subject.fidelity.points)
         return f"{label} (operating point {subject.point} of {count})"

@@ -28,17 +28,11 @@ FOR_VERDICT: dict[str, str] = {
     "bad_mesh": "Narrow the bounds, or declare the shapes that cannot be meshed as `constraints`.",
     "diverged": "Lower the relaxation factors or the time step, or list gentler `retries`.",
     "not_converged": (
-        "Raise endTime in system/controlDict, or loosen [convergence]. If the solver is "
-        "transient, set transient = true there."
+        "Raise endTime in system/controlDict if an output was still moving, or loosen "
+        "[convergence]. Give an output that is nearly zero an `absolute` tolerance."
     ),
     "timed_out": "Raise limits.cpu_s in problem.toml.",
 }
-
-FOR_UNSTEADY = (
-    "system/fvSchemes does not look steady, but the solver is stopped once the objective stands "
-    "still, which may be before the flow has begun. Under [convergence], set transient = true to "
-    "run to endTime, or transient = false if a steady state is what you want."
-)
 
 
 def for_fault(message: str, locate: Callable[[str], Path]) -> list[str]:

@@ -48,10 +48,6 @@ class Fidelity:
         self._check_steps()
 
         self.readings = {key: out for key, out in recipe.outputs.items() if out.function}
-        # A mean, minimum or maximum over time is known only at the end.
-        needs_end = any(output.over != "last" for output in self.readings.values())
-        rule = recipe.convergence
-        self.stops_early = rule.stop and not rule.transient and not needs_end
         self._measured = [
             key
             for key, output in recipe.outputs.items()
@@ -80,6 +76,9 @@ class Fidelity:
             limit for limit in self.limits if self.is_geometric(limit) and not limit.names & unknown
         ]
         watch = recipe.convergence.watch or scored
+        if recipe.convergence.rule == "distance":
+            returned = [key for key, output in recipe.outputs.items() if not output.hidden]
+            watch = [*watch, *scored, *returned]
         self.watched = {t: self._expression(t, ["convergence", "watch"]) for t in watch}
         self._check_effects()
 

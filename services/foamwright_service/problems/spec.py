@@ -143,12 +143,14 @@ class Output(Table):
 
     function: CasePath | None = None
     file: CasePath | None = None
+    row: str | None = None
     column: str | int | None = None
     component: int | None = Field(default=None, ge=0)
     over: Literal["last", "mean", "min", "max"] = "last"
     start: float = 0.0
     expression: str | None = None
     range: tuple[float, float] | None = None
+    absolute: float = Field(default=0.0, ge=0)
     hidden: bool = False
     unit: str = ""
     description: str = ""
@@ -162,7 +164,7 @@ class Output(Table):
     def _has_one_source(self) -> Self:
         if self.function and self.expression:
             raise ValueError("give either function or expression")
-        reading = self.model_fields_set & {"file", "column", "component", "over", "start"}
+        reading = self.model_fields_set & {"file", "row", "column", "component", "over", "start"}
         if reading and not self.function:
             raise ValueError(f"{min(reading)} needs function, the function object's name")
         if "start" in reading and "over" not in reading:
@@ -216,10 +218,12 @@ class Aims(Table):
 
 
 class Convergence(Table):
-    transient: bool = False
+    transient: bool | None = None  # None leaves it to the case
+    rule: Literal["distance", "window"] = "distance"
     watch: Strings = []
-    window: int = Field(default=50, ge=2)
-    tolerance: Positive = 1e-3
+    window: int = Field(default=40, ge=2)
+    tolerance: Positive = 5e-3
+    margin: float = Field(default=2.0, ge=1)
     absolute: float = Field(default=0.0, ge=0)
     residual: Positive = 1e-2
     min_iterations: int = Field(default=0, ge=0)

@@ -154,9 +154,8 @@ class _Attempt:
         self._points = self._points[:count]
 
     def _watched(self) -> list[str]:
-        is_steady = not self._fidelity.recipe.convergence.transient
-        has_solver = any(run.watch for run in self._runs)
-        return list(self._fidelity.watched) if is_steady and has_solver else []
+        is_steady = any(run.watch and not run.watch.plan.is_transient for run in self._runs)
+        return list(self._fidelity.watched) if is_steady else []
 
     def _files(self) -> dict[str, bytes]:
         """With several operating points, the history and own files are those of the last run."""

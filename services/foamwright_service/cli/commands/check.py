@@ -27,7 +27,6 @@ def command(
     from foamwright_service.errors import Fault, ProblemError
     from foamwright_service.problems import advice
     from foamwright_service.problems.catalogue import Source
-    from foamwright_service.problems.draft import is_steady
     from foamwright_service.problems.toml_file import FILE_NAME
     from foamwright_service.spelling import suggestion
     from foamwright_service.worker.attempt import run_attempt
@@ -42,12 +41,6 @@ def command(
     if fidelity not in problem.fidelities:
         hint = suggestion(fidelity, list(problem.fidelities))
         raise ProblemError(f"has no fidelity {fidelity}. {hint}", str(source.folder / FILE_NAME))
-    chosen, schemes = problem.fidelities[fidelity], source.locate("system/fvSchemes")
-    is_assumed = (
-        chosen.stops_early and "transient" not in chosen.recipe.convergence.model_fields_set
-    )
-    if is_assumed and schemes.is_file() and not is_steady(schemes.read_text("latin-1")):
-        typer.echo(f"Warning: {advice.FOR_UNSTEADY}", err=True)
     pairs = zip(problem.spec.variables, problem.example, strict=True)
     typer.echo(f"{problem.name}: {', '.join(f'{name} = {value}' for name, value in pairs)}")
     try:

@@ -1,0 +1,71 @@
+"""The values that must settle, iteration by iteration."""
+
+import csv
+import io
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from foamwright.model import Floats
+from foamwright_service.foam.log import Iteration
+
+# Of a larger array, such as a sampled surface, about this many evenly spread entries are followed.
+_MOST_ENTRIES = 1024
+
+
+class History:
+    def __init__(self, names: Iterable[str], keeps_whole_arrays: bool = False) -> None:
+        self.numbers: list[int] = []  # the iterations that have a row, counted from 1
+        self.values: dict[str, list[Any]] = {name: [] for name in names}
+        self._keeps_whole_arrays = keeps_whole_arrays
+
+    def add(self, number: int, row: Mapping[str, Any]) -> None:
+        """Starts again if an array changes its size, as an iso-surface does until it settles."""
+        kept = {name: self._thinned(value) for name, value in row.items()}
+        if self.numbers and any(np.shape(kept[k]) != np.shape(self.values[k][-1]) for k in kept):
+            self.numbers = []
+            self.values = {name: [] for name in self.values}
+        self.numbers.append(number)
+        for name, value in kept.items():
+            self.values[name].append(value)
+
+    def arrays(self) -> dict[str, Floats]:
+        return {name: np.array(values, float) for name, values in self.values.items()}
+
+    def residuals(self, iterations: Sequence[Iteration]) -> dict[str, Floats]:
+        """Of the iterations that have a row, and of the equations that were solved in each."""
+        rows = [iterations[number - 1].residuals for number in self.numbers]
+        found = {}
+        for name in rows[-1] if rows else []:
+            values = np.array([row.get(name, math.nan) for row in rows])
+            if not np.isnan(values[len(values) // 2 :]).any():
+                found[name] = values
+        return found
+
+    def as_csv(self, iterations: Sequence[Iteration]) -> str:
+        """Each iteration's initial residuals, and its values that are single numbers."""
+        rows: list[dict[str, Any]] = [
+            {"iteration": number, "time": each.time}
+            | {f"residual_{name}": value for name, value in each.residuals.items()}
+            for number, each in enumerate(iterations, 1)
+        ]
+        for name, values in self.values.items():
+            is_plain = name.isidentifier() and name not in ("iteration", "time")
+            column = name if is_plain else f"({name})"
+            for number, value in zip(self.numbers, values, strict=True):
+                if np.ndim(value) == 0:
+                    rows[number - 1][column] = value
+        text = io.StringIO()
+        columns = dict.fromkeys(["iteration", "time", *(name for row in rows for name in row)])
+        writer = csv.DictWriter(text, columns, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
+        return text.getvalue()
+
+    def _thinned(self, value: Any) -> Any:
+        if self._keeps_whole_arrays or np.size(value) <= _MOST_ENTRIES:
+            return value
+        array = np.asarray(value)
+        return array[:: math.ceil(array.size / _MOST_ENTRIES)].copy()
