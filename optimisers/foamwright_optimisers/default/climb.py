@@ -4,28 +4,32 @@ from collections import deque
 
 import numpy as np
 
-from foamwright_optimisers.default.acquisition import Acquisition
+from foamwright_optimisers.contract import Answer
+from foamwright_optimisers.default.acquisition import Acquisition, Gain, Improvement, NoGain
 from foamwright_optimisers.default.cube import Cube
+from foamwright_optimisers.default.findings import Findings
+from foamwright_optimisers.default.models import Models
 from foamwright_optimisers.default.parts import Parts
-from foamwright_optimisers.default.process import Process
 from foamwright_optimisers.default.region import Region, Trust
 from foamwright_optimisers.default.search import promising
-from foamwright_optimisers.space import Floats
+from foamwright_optimisers.space import Floats, Ints
 
-#: The models see this many points, the nearest to the best, which bounds the cost of a step.
-_MOST_MODELLED, _LEAST_MODELLED = 200, 3
+_LEAST_MODELLED = 3
 #: Gains, as shares of `_scale`: one that widens the region, and one that counts as progress.
-_GAIN, _PROGRESS = 1e-3, 1e-2
+_GAIN = 1e-3
+_PROGRESS = 1e-2
 #: Progress is judged over this many steps for each variable.
 _WINDOW = 10
 #: Every second step roams at first, and one in one more after each so many that gained nothing.
 _FRUITLESS = 20
 #: Among interchangeable parts, one roaming step in so many tries a corner.
 _CORNER_EVERY = 2
+_MOST_LEADERS = 8
 
 
 class Climb:
-    """Evaluates its opening points, and then steps from its best one.
+    """Evaluates its opening points, and then steps from its best one. Until a design is feasible,
+    the best is the one that comes nearest to meeting the limits.
 
     A local step maximises the expected improvement in the trust region. A roaming step looks for
     the most optimistic prediction anywhere in the box, which takes it to corners and along the
@@ -33,29 +37,44 @@ class Climb:
     """
 
     def __init__(self, cube: Cube, opening: Floats) -> None:
-        self._cube, self._opening, self._opening_size = cube, deque(opening), len(opening)
-        d = len(cube.options)
-        #: A failure's value is inf.
-        self.points, self.values = np.empty((0, d)), np.empty(0)
-        self._trust = Trust(patience=min(max(2 * d, 6), 20))
-        self._objective, self._verdicts = Process(cube.options), Process(cube.options, warp=False)
+        self.findings = Findings(cube.space)
+        self._cube = cube
+        self._opening = deque(opening)
+        self._models = Models(cube)
+        self._trust = Trust(patience=min(max(2 * cube.space.dimension, 6), 20))
         self._parts: Parts | None = None
-        self._since_roaming = self._roamed = self._fruitless = 0
+        #: How many of the findings are where the climb began: its opening, or what was known.
+        self._start_size = len(opening)
+        self._steps_since_roaming = 0
+        self._roaming_steps = 0
+        self._fruitless_roaming_steps = 0
 
     @property
     def best(self) -> float:
-        return float(self.values.min(initial=np.inf))
+        return float(self.findings.scores.min(initial=np.inf))
+
+    @property
+    def best_index(self) -> int:
+        return int(self._standings().argmin())
 
     @property
     def is_modelling(self) -> bool:
-        return not self._opening and np.isfinite(self.values).sum() >= _LEAST_MODELLED
+        return not self._opening and self.findings.solved.sum() >= _LEAST_MODELLED
 
     @property
     def is_slow(self) -> bool:
-        earlier = self.values[: -_WINDOW * self.points.shape[1]]
-        if len(earlier) < self._opening_size or np.isfinite(earlier).sum() < _LEAST_MODELLED:
+        earlier = len(self.findings) - _WINDOW * self._cube.space.dimension
+        if earlier < self._start_size or self.findings.solved[:earlier].sum() < _LEAST_MODELLED:
             return False
-        return float(earlier.min()) - self.best <= _PROGRESS * self._scale()
+        standings = self._standings()
+        gain = float(standings[:earlier].min()) - float(standings.min())
+        return gain <= _PROGRESS * self._scale(standings)
+
+    def leaders(self) -> Floats:
+        """The best point, and ever worse ones to give a model some spread."""
+        order = self._best_first()
+        places = np.geomspace(1, len(order), _MOST_LEADERS).astype(int) - 1
+        return self.findings.points[order[np.unique(places)]]
 
     def propose(
         self, rng: np.random.Generator, pending: Floats, parts: Parts | None
@@ -65,49 +84,81 @@ class Climb:
             return "opening", self._opening.popleft()[None] if self._opening else pending[:0]
         if parts and not self._parts:
             self._parts = parts
-            self._objective = Process(np.zeros(parts.view_size, np.intp), view=parts.view)
-        cube, centre = self._cube, self.points[self.values.argmin()]
-        acquisition, even = self._acquisition(centre, pending), np.ones(len(centre))
-        self._since_roaming += 1
-        if self._since_roaming >= 2 + self._fruitless // _FRUITLESS and len(cube.continuous):
-            self._since_roaming, self._roamed = 0, self._roamed + 1
-            found = promising(
-                rng, acquisition.optimism, Region(cube, centre, 1.0, even, parts), cube
-            )
-            if parts and self._roamed % _CORNER_EVERY == 0:
-                cornered = parts.cornered(centre, self._roamed // _CORNER_EVERY)[None]
-                found = np.vstack([cornered[cube.admissible(cornered)], found])
-            return "roaming", found
-        region = Region(
-            cube, centre, self._trust.radius, even if parts else self._objective.lengths
-        )
-        return "local", promising(rng, acquisition.improvement, region, cube)
+            self._models.see_as(parts)
+        is_roaming = self._is_time_to_roam()
+        centre, acquisition = self._prepare(rng, pending, is_roaming)
+        even = np.ones(len(centre))
+        if not is_roaming:
+            lengths = even if parts else self._models.lengths
+            region = Region(self._cube, centre, self._trust.radius, lengths)
+            return "local", promising(rng, acquisition, acquisition.improvement, region)
+        region = Region(self._cube, centre, 1.0, even, parts)
+        found = promising(rng, acquisition, acquisition.optimism, region)
+        if parts and self._roaming_steps % _CORNER_EVERY == 0:
+            cornered = parts.cornered(centre, self._roaming_steps // _CORNER_EVERY)[None]
+            found = np.vstack([cornered[self._cube.admissible(cornered)], found])
+        return "roaming", found
 
-    def learn(self, step: str, point: Floats, value: float) -> None:
+    def learn(self, step: str, point: Floats, answer: Answer) -> None:
+        self.findings.add(point, answer)
         if step in ("local", "roaming"):
-            gained = value < self.best - _GAIN * self._scale()
+            gained = self._has_just_gained()
             if gained or step == "local":
                 self._trust.update(gained)
             if step == "roaming":
-                self._fruitless = 0 if gained else self._fruitless + 1
-        self.points, self.values = np.vstack([self.points, point]), np.append(self.values, value)
+                self._fruitless_roaming_steps = 0 if gained else self._fruitless_roaming_steps + 1
 
-    def _scale(self) -> float:
+    def observe(self, point: Floats, answer: Answer) -> None:
+        """Take a design that was known. If it was solved, it spares one of the opening."""
+        self.findings.add(point, answer)
+        self._start_size = max(self._start_size, len(self.findings))
+        if self._opening and answer.objectives:
+            self._opening.pop()
+
+    def _is_time_to_roam(self) -> bool:
+        self._steps_since_roaming += 1
+        period = 2 + self._fruitless_roaming_steps // _FRUITLESS
+        if self._steps_since_roaming < period or not len(self._cube.continuous):
+            return False
+        self._steps_since_roaming = 0
+        self._roaming_steps += 1
+        return True
+
+    def _prepare(
+        self, rng: np.random.Generator, pending: Floats, is_roaming: bool
+    ) -> tuple[Floats, Acquisition]:
+        """Bring the models up to date. Gives the centre of the next step, and its scores."""
+        centre = self.findings.points[self.best_index]
+        self._models.learn(self.findings, centre, pending)
+        feasibility = self._models.feasibility()
+        gain: Gain = NoGain()
+        if self.findings.feasible.any():
+            objective = self._models.objective()
+            rivals = np.vstack([centre, pending[feasibility.is_likely(pending)]])
+            gain = Improvement(objective, objective(rivals)[0].min())
+        return centre, Acquisition(gain, feasibility)
+
+    def _standings(self) -> Floats:
+        """What the climb is lowering: the objective, or the shortfall until one is feasible."""
+        if self.findings.feasible.any():
+            return self.findings.scores[:, 0]
+        return self.findings.shortfalls()
+
+    def _best_first(self) -> Ints:
+        """The solved designs: the feasible ones by objective, then the others by shortfall."""
+        order = np.lexsort([self.findings.scores[:, 0], self.findings.shortfalls()])
+        return order[: self.findings.solved.sum()]
+
+    def _has_just_gained(self) -> bool:
+        standings = self._standings()
+        earlier = standings[:-1]
+        if np.isinf(earlier).all():
+            return True  # It is the first feasible design.
+        return float(standings[-1]) < float(earlier.min()) - _GAIN * self._scale(earlier)
+
+    def _scale(self, standings: Floats) -> float:
         """What a gain is measured against: all that was gained so far, or the best value itself
         where that is less, so that a search towards zero goes on."""
-        first = self.values[np.isfinite(self.values)][: self._opening_size]
-        return min(abs(self.best), float(np.sort(first)[len(first) // 2]) - self.best)
-
-    def _acquisition(self, centre: Floats, pending: Floats) -> Acquisition:
-        points, is_feasible = self.points, np.isfinite(self.values)
-        places = self._objective.coordinates(np.vstack([centre, points]))
-        order = np.square(places[1:] - places[0]).sum(1).argsort(kind="stable")
-        near, feasible = order[:_MOST_MODELLED], order[is_feasible[order]][:_MOST_MODELLED]
-        failed = near[~is_feasible[near]]
-        self._objective.learn(points[feasible], self.values[feasible])
-        objective = self._objective.posterior(np.vstack([pending, points[failed]]))
-        verdicts = None
-        if len(failed):
-            self._verdicts.learn(points[near], np.where(is_feasible[near], 1.0, -1.0))
-            verdicts = self._verdicts.posterior(pending[:0])
-        return Acquisition(objective, objective(np.vstack([centre, pending]))[0].min(), verdicts)
+        best = float(standings.min())
+        first = np.sort(standings[np.isfinite(standings)][: self._start_size])
+        return min(abs(best), float(first[len(first) // 2]) - best)

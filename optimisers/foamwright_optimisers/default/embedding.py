@@ -35,7 +35,7 @@ class Embedding:
         for members, count, place in self._groups:
             table = np.eye(count) + (parameters[place].reshape(count, count) if place else 0)
             rows = (table / np.sqrt(2))[points[:, members].astype(int)] * scales[members, None]
-            blocks.append(rows.reshape(len(points), -1))
+            blocks.append(rows.reshape(len(points), len(members) * count))
         return np.hstack(blocks)
 
     def gradient(

@@ -5,7 +5,8 @@ import numpy as np
 from foamwright_optimisers.default.cube import Cube
 from foamwright_optimisers.space import Floats
 
-_MOST, _MOST_RANKED = 20, 8
+_MOST = 20
+#: So many variables with the same number of options are taken for slots of one kind.
 _LEAST_ALIKE = 4
 
 
@@ -27,9 +28,3 @@ def first(rng: np.random.Generator, cube: Cube, budget: float) -> Floats:
         return points
     uniform = np.where(cube.options == count, np.arange(count)[:, None], points[0])
     return np.vstack([uniform[cube.admissible(uniform)], points])
-
-
-def ranked(points: Floats, values: Floats) -> Floats:
-    """The best of an earlier search's points, and ever worse ones to give a model some spread."""
-    places = np.geomspace(1, np.isfinite(values).sum(), _MOST_RANKED).astype(int) - 1
-    return np.asarray(points[values.argsort(kind="stable")[np.unique(places)]])

@@ -37,7 +37,8 @@ class Region:
     def __init__(
         self, cube: Cube, centre: Floats, radius: float, lengths: Floats, parts: Parts | None = None
     ) -> None:
-        options, self._parts = cube.options, parts
+        options = cube.options
+        self.cube, self._parts = cube, parts
         self.centre, self.options, self.is_option = centre, options, options > 0
         logs = np.log(lengths)
         shape = np.exp(logs - logs[~self.is_option].mean()) if not self.is_option.all() else 1.0
