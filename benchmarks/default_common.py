@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import foamwright_cases
+from foamwright.model import Result
 from foamwright_optimisers import Settings, drive
 from foamwright_optimisers.report.blocks import Table
 from foamwright_optimisers.report.tables import as_text
@@ -14,6 +15,7 @@ from foamwright_service.problems.catalogue import load_problem
 from foamwright_service.worker.attempt import run_attempt
 
 CASES = Path(foamwright_cases.__file__).parent
+KEPT = ("objectives", "margins", "reason", "cpu_s")
 
 
 class Attempts:
@@ -22,9 +24,9 @@ class Attempts:
 
     def __init__(self, folder, results):
         self._problem, self.results = load_problem(Path(folder)), results
-        self.description = self._problem.description.to_json()
+        self.description = self._problem.description
         results.mkdir(parents=True, exist_ok=True)
-        self._file = results / f"solved-{self._problem.fingerprint}.jsonl"
+        self._file = results / f"solved-{self._problem.revision}.jsonl"
         self._file.touch()
         self._solved = dict(map(json.loads, self._file.read_text().split("\n")[:-1]))
 
@@ -35,14 +37,15 @@ class Attempts:
         return [self._evaluate(design, fidelity) for design in designs]
 
     def _evaluate(self, design, fidelity):
-        if (key := self._problem.key(design, fidelity)) not in self._solved:
+        key = self._problem.key(design, fidelity)
+        if key not in self._solved:
             outcome = run_attempt(self._problem, design, fidelity)
             if outcome.archive:
                 outcome.archive.close()
-            self._solved[key] = {k: getattr(outcome, k) for k in ("objective", "reason", "cpu_s")}
+            self._solved[key] = {name: getattr(outcome, name) for name in KEPT}
             with self._file.open("a") as file:
                 print(json.dumps([key, self._solved[key]]), file=file)
-        return self._solved[key] | {"id": None}
+        return Result(**self._solved[key])
 
 
 def parser(doc, seeds):
@@ -55,7 +58,7 @@ def parser(doc, seeds):
 def run(target, optimiser=None, label=None, **settings):
     settings = Settings(**settings)
     label = label or settings.label
-    name = f"{target.description['name']} {settings.fidelity} {label} {settings.budget}"
+    name = f"{target.description.name} {settings.fidelity} {label} {settings.budget}"
     path = target.results / f"{name} {settings.seed}.jsonl".replace(" ", "-")
     return drive(target, settings, path=path, optimiser=optimiser, label=label)
 

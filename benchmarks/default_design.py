@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from foamwright.model.pareto import hypervolume
 from foamwright_optimisers import Answer, create
 from foamwright_optimisers.design_problems import DESIGN_PROBLEMS
-from foamwright_optimisers.pareto import hypervolume
 
 LIMITED = ["pressure-vessel", "welded-beam", "speed-reducer"]
 FRONTS = ["branin-currin", "zdt1", "dtlz2", "osy"]

@@ -122,7 +122,7 @@ def dtlz2(x: Floats) -> Outputs:
 def osy(x: Floats) -> Outputs:
     """Osyczka and Kundu's problem, whose front runs along its limits in five pieces."""
     distance = np.dot([25, 1, 1, 1, 1], (x[:5] - [2, 2, 1, 4, 1]) ** 2)
-    return [-distance, x @ x], [
+    return [-distance, float(x @ x)], [
         x[0] + x[1] - 2,
         6 - x[0] - x[1],
         2 + x[0] - x[1],

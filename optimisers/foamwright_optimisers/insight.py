@@ -17,10 +17,8 @@ def sensitivities_of(run: Run) -> dict[str, Any] | None:
     `r2` says how well a model predicts designs that it was not fitted to. Each of the `shares` is
     a variable's total Sobol index, and its trend is 1, −1 or 0; there are none without trust.
     """
-    try:
-        from foamwright_optimisers.sensitivity import sensitivities  # type: ignore
-    except ImportError:
-        return None
+    # SciPy's optimisers are slow to import.
+    from foamwright_optimisers.sensitivity import sensitivities
 
     solved = [
         record
@@ -34,7 +32,7 @@ def sensitivities_of(run: Run) -> dict[str, Any] | None:
     names = run.problem.variables.names
     designs = np.array([record.design for record in solved])
     found = sensitivities(
-        Space.from_description(run.problem.to_json()), designs, _columns(run.problem, solved)
+        Space.from_description(run.problem), designs, _columns(run.problem, solved)
     )
     outputs = [
         {

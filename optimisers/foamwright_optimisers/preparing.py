@@ -86,8 +86,8 @@ def _space(
             f"Choose from {', '.join(problem.fidelities)}."
         )
     if settings.count == "calls":
-        return Space.from_description(problem.to_json())
+        return Space.from_description(problem)
     cheaper = {}
     if settings.coarse_cost and "coarse" in problem.fidelities and settings.fidelity != "coarse":
         cheaper["coarse"] = settings.coarse_cost
-    return Space.from_description(problem.to_json(), admissible, cheaper)
+    return Space.from_description(problem, admissible, cheaper)

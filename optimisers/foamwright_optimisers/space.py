@@ -1,11 +1,14 @@
 """Where a method searches."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Self, cast, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from foamwright.model import ProblemDescription, Variable, Variables
+from foamwright.model.variables import Kind
 from foamwright_optimisers.errors import OptimiserError, SettingError
 
 Floats = NDArray[np.float64]
@@ -28,7 +31,8 @@ class Space:
 
     `constraint` maps an (n, d) array to n booleans. `cheaper` maps each cheaper fidelity that a
     proposal may name to its share of the cost of one evaluation. `objectives` and `limits` say
-    how many objectives and margins the answer for a solved design has.
+    how many objectives and margins the answer for a solved design has. `variables` are the
+    problem's own where there is one, and otherwise x1, x2, ….
     """
 
     def __init__(
@@ -47,52 +51,46 @@ class Space:
                 raise SettingError(f"{name} is {count!r}. Give their number, {least} or more.")
         self.objectives = int(objectives)
         self.limits = int(limits)
-        self.lower: Floats = np.array(lower, float, ndmin=1)
-        self.upper: Floats = np.array(upper, float, ndmin=1)
-        if self.lower.shape != self.upper.shape or self.lower.ndim != 1 or not self.lower.size:
-            raise SettingError("Give one lower and one upper bound for each variable.")
+        self.variables = _numbered_variables(lower, upper, kinds)
+        self.lower = self.variables.lower
+        self.upper = self.variables.upper
         self.span = self.upper - self.lower
-        for index in np.flatnonzero(~(np.isfinite(self.span) & (self.span > 0))):
-            raise SettingError(
-                f"Variable {index} runs from {self.lower[index]:g} to {self.upper[index]:g}. "
-                "Give finite bounds, the lower below the upper."
-            )
-        self.dimension = len(self.lower)
-        self.kinds = tuple(["continuous"] * self.dimension if kinds is None else kinds)
-        known = {"continuous", "integer", "categorical"}
-        if len(self.kinds) != self.dimension or not known.issuperset(self.kinds):
-            raise SettingError("Give each variable a kind: continuous, integer or categorical.")
+        self.dimension = len(self.variables)
+        self.kinds = tuple(variable.kind for variable in self.variables)
+        self.discrete = self.variables.discrete
         self.categorical: Bools = np.array([kind == "categorical" for kind in self.kinds])
-        self.discrete: Bools = np.array([kind != "continuous" for kind in self.kinds])
-        if np.any(self.discrete & ((self.lower % 1 != 0) | (self.upper % 1 != 0))):
-            raise SettingError("An integer or categorical variable needs whole bounds.")
         self.constraint = constraint
         self.cheaper = dict(cheaper or {})
 
     @classmethod
     def from_description(
         cls,
-        description: Mapping[str, Any],
+        description: ProblemDescription | Mapping[str, Any],
         constraint: Callable[[Floats], ArrayLike] | None = None,
         cheaper: Mapping[str, float] | None = None,
     ) -> Self:
-        """The space of a problem, as `GET /v1/problems/{name}` describes it."""
-        lower, upper, kinds = (
-            [variable[key] for variable in description["variables"]]
-            for key in ("lower", "upper", "kind")
+        """The space of a problem, from its description or the JSON of that."""
+        if not isinstance(description, ProblemDescription):
+            description = ProblemDescription.from_json(description)
+        variables = description.variables
+        space = cls(
+            variables.lower,
+            variables.upper,
+            [variable.kind for variable in variables],
+            constraint,
+            cheaper,
+            objectives=len(description.objectives),
+            limits=len(description.subject_to),
         )
-        objectives = len(description.get("objectives", ())) or 1
-        limits = len(description.get("subject_to", ()))
-        return cls(lower, upper, kinds, constraint, cheaper, objectives=objectives, limits=limits)
+        space.variables = variables
+        return space
 
     def clip(self, xs: Floats) -> Floats:
         return np.minimum(np.maximum(xs, self.lower), self.upper)
 
     def snap(self, xs: Floats) -> Floats:
         """The designs that points stand for: in the box, discrete values rounded, halves up."""
-        inside = self.clip(xs)
-        # Adding zero turns −0.0 into 0.0, so that equal designs have equal bytes.
-        return np.where(self.discrete, np.floor(inside + 0.5), inside) + 0.0
+        return self.variables.rounded(self.clip(xs))
 
     def admissible(self, xs: Floats) -> Bools:
         """Which of the (n, d) points meet the known constraints. It costs no budget, but may
@@ -115,7 +113,9 @@ class Space:
 
     def sample(self, rng: np.random.Generator, n: int, *, latin: bool = True) -> Floats:
         """n admissible points, from Latin hypercubes or uniform. They are not snapped."""
-        kept, size, drawn = np.empty((0, self.dimension)), n, 0
+        kept = np.empty((0, self.dimension))
+        size = n
+        drawn = 0
         while len(kept) < n:
             if drawn >= _MOST_DRAWS:
                 raise OptimiserError(
@@ -127,5 +127,31 @@ class Space:
             else:
                 xs = self.uniform(rng, size)
             kept = np.vstack([kept, xs[self.admissible(xs)]])
-            drawn, size = drawn + size, min(4 * size, 10_000)
+            drawn += size
+            size = min(4 * size, 10_000)
         return kept[:n]
+
+
+def _numbered_variables(
+    lower: ArrayLike, upper: ArrayLike, kinds: Sequence[str] | None
+) -> Variables:
+    """x1, x2, … with these bounds and kinds, if they are sound."""
+    lowers = np.array(lower, float, ndmin=1)
+    uppers = np.array(upper, float, ndmin=1)
+    if lowers.shape != uppers.shape or lowers.ndim != 1 or not lowers.size:
+        raise SettingError("Give one lower and one upper bound for each variable.")
+    kinds = ["continuous"] * len(lowers) if kinds is None else kinds
+    if len(kinds) != len(lowers) or not set(kinds).issubset(get_args(Kind)):
+        raise SettingError("Give each variable a kind: continuous, integer or categorical.")
+    variables = []
+    for index, (low, high) in enumerate(zip(lowers.tolist(), uppers.tolist(), strict=True)):
+        if not 0 < high - low < math.inf:
+            raise SettingError(
+                f"Variable {index} runs from {low:g} to {high:g}. "
+                "Give finite bounds, the lower below the upper."
+            )
+        kind = cast(Kind, kinds[index])
+        if kind != "continuous" and (low % 1 or high % 1):
+            raise SettingError("An integer or categorical variable needs whole bounds.")
+        variables.append(Variable(name=f"x{index + 1}", kind=kind, lower=low, upper=high))
+    return Variables(variables)

@@ -14,8 +14,6 @@ from foamwright.model import (
     Result,
     Sense,
     State,
-    Variable,
-    Variables,
 )
 from foamwright_optimisers.contract import Answer, one_value
 from foamwright_optimisers.errors import SettingError
@@ -103,16 +101,11 @@ class FunctionTarget:
 
 
 def _describe(name: str, space: Space, sense: Sense) -> ProblemDescription:
-    """The variables are x1, x2, …; the objectives f, or f1, f2, …; and the margins g1, g2, …."""
-    bounds = zip(space.kinds, space.lower.tolist(), space.upper.tolist(), strict=True)
-    variables = Variables(
-        Variable.from_json({"name": f"x{number}", "kind": kind, "lower": lower, "upper": upper})
-        for number, (kind, lower, upper) in enumerate(bounds, 1)
-    )
+    """The objectives are f, or f1, f2, …, and the margins g1, g2, …."""
     numbered = [f"f{number + 1}" for number in range(space.objectives)]
     return ProblemDescription(
         name=name,
-        variables=variables,
+        variables=space.variables,
         objectives=[Objective(each, sense) for each in (numbered if numbered[1:] else ["f"])],
         subject_to=[f"g{number + 1} >= 0" for number in range(space.limits)],
     )

@@ -47,7 +47,7 @@ class Visited(Generic[T]):
         return bool(self._matches(design))
 
     def _cell(self, design: Floats) -> int:
-        return math.floor((design - self._lower) @ self._line)
+        return math.floor(float((design - self._lower) @ self._line))
 
     def _matches(self, design: Floats) -> list[T]:
         cell = self._cell(design)

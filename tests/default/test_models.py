@@ -14,6 +14,7 @@ from foamwright_optimisers.default.posterior import matern
 from foamwright_optimisers.default.process import Process
 from foamwright_optimisers.default.region import WIDEST, Region, Trust
 from foamwright_optimisers.default.shuffling import possible_sizes
+from foamwright_optimisers.default.warps import TailWarp, TwoSidedWarp, Warp
 
 pytestmark = pytest.mark.filterwarnings("error", "default::ResourceWarning")
 
@@ -34,20 +35,21 @@ def test_log_improvement_is_the_textbook_formula_and_keeps_rising_where_that_und
     assert np.all(np.diff(log_improvement(-np.geomspace(1e5, 1, 50))) > 0)
 
 
-@pytest.mark.parametrize("warp", [True, False])
+@pytest.mark.parametrize("warp", [Warp, TailWarp, TwoSidedWarp])
 def test_likelihood_gradient_matches_differences_for_numbers_and_options(rng, warp):
     options = np.array([0, 3, 0, 3, 2])
     points = np.where(options, np.floor(rng.random((25, 5)) * options), rng.random((25, 5)))
-    process = Process(options, warp=warp)
+    process = Process(options, warp())
     process.learn(points, np.exp(points.sum(1)))
     at = rng.normal(0, 0.3, len(process._parameters))
+    at[-len(process.warp.expected) :] += process.warp.expected
     differences = approx_fprime(at, lambda each: process._loss(each)[0], 1e-6)
     np.testing.assert_allclose(process._loss(at)[1], differences, atol=1e-3)
 
 
 def test_process_finds_the_variable_that_matters_and_predicts_new_points(rng):
     points, fresh = rng.random((2, 40, 3))
-    process = Process(np.zeros(3, int), warp=False)
+    process = Process(np.zeros(3, int), Warp())
     process.learn(points, np.sin(5 * points[:, 1]))
     assert 5 * process.lengths[1] < process.lengths[[0, 2]].min()
     mean, _ = process.posterior(points[:0])(fresh)
@@ -56,7 +58,7 @@ def test_process_finds_the_variable_that_matters_and_predicts_new_points(rng):
 
 def test_pending_point_loses_its_uncertainty_and_moves_no_mean(rng):
     points, pending = rng.random((8, 2)), np.array([[1.0, 1.0]])
-    process = Process(np.zeros(2, int))
+    process = Process(np.zeros(2, int), TailWarp())
     process.learn(points, np.sin(9 * points).sum(1))
     before, after = (process.posterior(each)(pending) for each in (points[:0], pending))
     assert after[0] == pytest.approx(before[0])

@@ -1,6 +1,7 @@
 """What the default method does beyond the contract that every method keeps."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -105,12 +106,12 @@ class TwoFidelities(FunctionTarget):
 
     def __init__(self):
         super().__init__("f", lambda x: float(np.sum((x - 0.3) ** 2)), Space([0] * 4, [1] * 4))
-        self.description["fidelities"].append("coarse")
+        self.description.fidelities.append("coarse")
 
     def evaluate(self, designs, fidelity):
         bias = fidelity == "coarse"
         for each in super().evaluate(designs + 0.02 * bias, fidelity):
-            yield each | {"objective": each["objective"] - bias}
+            yield replace(each, objectives=[each.objective - bias])
 
 
 @pytest.mark.parametrize("batch", [1, 3])

@@ -39,7 +39,7 @@ class Improvement:
         return np.asarray(np.log(deviation) + log_improvement((self.best - mean) / deviation))
 
     def smooth(self, points: Floats) -> Floats:
-        return -self.objective(points)[0]
+        return -self.objective.mean(points)
 
     def optimism(self, points: Floats) -> Floats:
         """The lower confidence bound, negated, in the prior's standard deviations."""
@@ -65,9 +65,7 @@ class HypervolumeImprovement:
         by_box = np.zeros((len(points), len(self.boxes.upper)))
         for j, levels in enumerate(self.boxes.levels.T):
             deviation = deviations[:, j, None]
-            # The last column is for the level −1, on which nothing improves.
-            at_levels = np.full((len(points), len(levels) + 1), -np.inf)
-            at_levels[:, :-1] = log_improvement((levels - means[:, j, None]) / deviation)
+            at_levels = log_improvement((levels - means[:, j, None]) / deviation)
             upper = at_levels[:, self.boxes.upper[:, j]]
             lower = at_levels[:, self.boxes.lower[:, j]]
             share = np.maximum(-np.expm1(np.minimum(lower - upper, 0)), 1e-100)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foamwright_optimisers import pareto
+from foamwright.model import pareto
 from foamwright_optimisers.space import Floats, Ints
 
 #: Their number grows steeply with that of the objectives. Beyond this, the smallest are left out.
@@ -19,11 +19,10 @@ _MOST_BOXES = 600
 
 @dataclass(frozen=True)
 class Boxes:
-    """Disjoint boxes that hold the points below the reference which no design dominates.
+    """Disjoint boxes that hold the points from the floor to the reference that no design dominates.
 
-    `levels` is (n + 1, m): for each objective, the front's values in rising order, and then the
-    reference. In objective j, box b runs from level `lower[b, j]` to level `upper[b, j]`, and the
-    level −1 stands for −∞.
+    `levels` is (n + 2, m): for each objective, its floor, the front's values in rising order, and
+    the reference. In objective j, box b runs from level `lower[b, j]` to level `upper[b, j]`.
     """
 
     levels: Floats
@@ -31,17 +30,18 @@ class Boxes:
     upper: Ints
 
 
-def undominated_boxes(values: Floats, reference: Floats) -> Boxes:
-    """`values` is (n, m), to be minimised."""
+def undominated_boxes(values: Floats, floor: Floats, reference: Floats) -> Boxes:
+    """`values` is (n, m), to be minimised. The floor is finite."""
+    values = np.maximum(values, floor)
     values = values[(values < reference).all(axis=1)]
     values = values[pareto.front(values)]
     n, m = values.shape
-    levels = np.vstack([np.sort(values, axis=0), reference])
+    levels = np.vstack([floor, np.sort(values, axis=0), reference])
     # Ranks have no ties, which the algorithm assumes.
-    ranks = values.argsort(axis=0, kind="stable").argsort(axis=0)
+    ranks = 1 + values.argsort(axis=0, kind="stable").argsort(axis=0)
 
     # defining[b, k] is the defining point of bound b in objective k, so its diagonal is the bound.
-    defining = np.where(np.eye(m, dtype=bool), n, -1)[None]
+    defining = np.where(np.eye(m, dtype=bool), n + 1, 0)[None]
     for point in ranks:
         is_cut = (point < defining.diagonal(axis1=1, axis2=2)).all(axis=1)
         cut = defining[is_cut]
@@ -54,10 +54,10 @@ def undominated_boxes(values: Floats, reference: Floats) -> Boxes:
             kept.append(lowered)
         defining = np.concatenate(kept)
         if len(defining) > _MOST_BOXES:
-            sizes = np.log1p(defining.diagonal(axis1=1, axis2=2)).sum(axis=1)
+            sizes = np.log(defining.diagonal(axis1=1, axis2=2)).sum(axis=1)
             defining = defining[np.argsort(-sizes, kind="stable")[:_MOST_BOXES]]
 
     # In objective j, a box begins at the highest of the defining points of the objectives before j.
     is_before = np.triu(np.ones((m, m), bool), 1)
-    lower = np.where(is_before, defining, -1).max(axis=1)
+    lower = np.where(is_before, defining, 0).max(axis=1)
     return Boxes(levels, lower, defining.diagonal(axis1=1, axis2=2))

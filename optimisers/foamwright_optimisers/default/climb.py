@@ -20,8 +20,6 @@ _GAIN = 1e-3
 _PROGRESS = 1e-2
 #: Progress is judged over this many steps for each variable.
 _WINDOW = 10
-#: Every second step roams at first, and one in one more after each so many that gained nothing.
-_FRUITLESS = 20
 #: Among interchangeable parts, one roaming step in so many tries a corner.
 _CORNER_EVERY = 2
 _MOST_LEADERS = 8
@@ -35,6 +33,9 @@ class Climb:
     the most optimistic prediction anywhere in the box, which takes it to corners and along the
     known constraints. No model foresees a sharp gain in a corner, so some just try one.
     """
+
+    #: Every second step roams at first, and one in one more after each so many that gained nothing.
+    _ROAMING_PATIENCE = 20
 
     def __init__(self, cube: Cube, opening: Floats) -> None:
         self.findings = Findings(cube.space)
@@ -74,7 +75,7 @@ class Climb:
         """The best point, and ever worse ones to give a model some spread."""
         order = self._best_first()
         places = np.geomspace(1, len(order), _MOST_LEADERS).astype(int) - 1
-        return self.findings.points[order[np.unique(places)]]
+        return self.findings.points.take(order[np.unique(places)], axis=0)
 
     def propose(
         self, rng: np.random.Generator, pending: Floats, parts: Parts | None
@@ -87,12 +88,10 @@ class Climb:
             self._models.see_as(parts)
         is_roaming = self._is_time_to_roam()
         centre, acquisition = self._prepare(rng, pending, is_roaming)
-        even = np.ones(len(centre))
         if not is_roaming:
-            lengths = even if parts else self._models.lengths
-            region = Region(self._cube, centre, self._trust.radius, lengths)
+            region = self._local_region(centre)
             return "local", promising(rng, acquisition, acquisition.improvement, region)
-        region = Region(self._cube, centre, 1.0, even, parts)
+        region = Region(self._cube, centre, 1.0, parts=parts)
         found = promising(rng, acquisition, acquisition.optimism, region)
         if parts and self._roaming_steps % _CORNER_EVERY == 0:
             cornered = parts.cornered(centre, self._roaming_steps // _CORNER_EVERY)[None]
@@ -102,7 +101,7 @@ class Climb:
     def learn(self, step: str, point: Floats, answer: Answer) -> None:
         self.findings.add(point, answer)
         if step in ("local", "roaming"):
-            gained = self._has_just_gained()
+            gained = self._has_just_gained(step)
             if gained or step == "local":
                 self._trust.update(gained)
             if step == "roaming":
@@ -117,7 +116,7 @@ class Climb:
 
     def _is_time_to_roam(self) -> bool:
         self._steps_since_roaming += 1
-        period = 2 + self._fruitless_roaming_steps // _FRUITLESS
+        period = 2 + self._fruitless_roaming_steps // self._ROAMING_PATIENCE
         if self._steps_since_roaming < period or not len(self._cube.continuous):
             return False
         self._steps_since_roaming = 0
@@ -138,6 +137,10 @@ class Climb:
             gain = Improvement(objective, objective(rivals)[0].min())
         return centre, Acquisition(gain, feasibility)
 
+    def _local_region(self, centre: Floats) -> Region:
+        lengths = None if self._parts else self._models.lengths
+        return Region(self._cube, centre, self._trust.radius, lengths)
+
     def _standings(self) -> Floats:
         """What the climb is lowering: the objective, or the shortfall until one is feasible."""
         if self.findings.feasible.any():
@@ -149,7 +152,7 @@ class Climb:
         order = np.lexsort([self.findings.scores[:, 0], self.findings.shortfalls()])
         return order[: self.findings.solved.sum()]
 
-    def _has_just_gained(self) -> bool:
+    def _has_just_gained(self, step: str) -> bool:
         standings = self._standings()
         earlier = standings[:-1]
         if np.isinf(earlier).all():

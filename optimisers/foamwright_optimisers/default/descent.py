@@ -48,6 +48,10 @@ def descend_within_limits(
         values, gradients = known[x.tobytes()]
         return values / scales, gradients / scales[:, None]
 
+    def remember(x: Floats) -> None:
+        iterates.append(np.array(x))
+
+    options: Any = {"ftol": 1e-8}
     margins: Any = {
         "type": "ineq",
         "fun": lambda x: scaled(x)[0][1:],
@@ -63,8 +67,8 @@ def descend_within_limits(
                 method="SLSQP",
                 bounds=Bounds(lower, upper),
                 constraints=margins,
-                options={"ftol": 1e-8},
-                callback=lambda x: iterates.append(np.array(x)),
+                options=options,
+                callback=remember,
             ).x
         except _OutOfCalls:
             found = iterates[-1]

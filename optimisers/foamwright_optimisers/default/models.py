@@ -1,5 +1,8 @@
 """One climb's Gaussian processes: of each objective, of each margin, and of the verdict."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from foamwright_optimisers.default.acquisition import Feasibility
@@ -10,13 +13,9 @@ from foamwright_optimisers.default.posterior import Posterior
 from foamwright_optimisers.default.process import Process, View
 from foamwright_optimisers.default.warps import TailWarp, TwoSidedWarp, Warp
 from foamwright_optimisers.space import Floats, Ints
-import os
-P = lambda k, v: type(v)(os.environ.get(k, v))
 
 #: The models see this many points, the nearest to the centre, which bounds the cost of a step.
 _MOST_MODELLED = 200
-#: An optimum on a limit is only found as closely as the limit is modelled.
-_LEAST_NOISE = P("NOISE", 1e-11)
 
 
 class Models:
@@ -43,14 +42,13 @@ class Models:
         points = findings.points
         is_solved = findings.solved
         order = self._nearest_first(points, centre)
-        most = _MOST_MODELLED
-        if self._space.objectives == 1 and self._space.limits:
-            most = min(most, P("K0", 200) + P("KD", 0) * self._space.dimension)
-        near = order[:most]
-        solved = order[is_solved[order]][:most]
+        near = order[:_MOST_MODELLED]
+        solved = order[is_solved[order]][:_MOST_MODELLED]
         failed = near[~is_solved[near]]
         unknown = np.vstack([pending, points[failed]])
 
+        #: The feasible ones of the points that are modelled.
+        self.feasible_points = points[solved[findings.feasible[solved]]]
         self._posteriors = []
         for process, values in zip(self._outputs, findings.outputs[solved].T, strict=True):
             process.learn(points[solved], values)
@@ -86,10 +84,11 @@ class Models:
     def _begin(self, options: Ints, view: View) -> None:
         count = self._space.objectives + self._space.limits
         self._two_sided = [
-            Process(options, TwoSidedWarp(), view=view, least_noise=_LEAST_NOISE)
-            for _ in range(count)
+            Process(options, TwoSidedWarp(), view=view, thorough=True) for _ in range(count)
         ]
-        self._outputs = self._two_sided if count > 1 else [Process(options, TailWarp(), view=view)]
+        self._outputs: Sequence[Process[Any]] = self._two_sided
+        if count == 1:
+            self._outputs = [Process(options, TailWarp(), view=view)]
 
     def _nearest_first(self, points: Floats, centre: Floats) -> Ints:
         squares = np.zeros(len(points))

@@ -44,6 +44,12 @@ class Posterior:
         mean = self._mean + correlations[:, : len(self._weights)] @ self._weights
         return mean, self.variance * unexplained
 
+    def mean(self, points: Floats) -> Floats:
+        """The mean alone, which is quicker."""
+        known = self._z[: len(self._weights)]
+        correlations = matern(self._coordinates(points) - self._origin, known)
+        return self._mean + correlations @ self._weights
+
     def noisy(self, points: Floats) -> tuple[Floats, Floats]:
         """The mean and the standard deviation of what a solve would give."""
         mean, variance = self(points)

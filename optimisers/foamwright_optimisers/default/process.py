@@ -21,6 +21,10 @@ View = Callable[[Floats], Floats]
 
 #: The noise's expected variance, as a share of the signal's.
 _EXPECTED_NOISE = 1e-3
+_LEAST_NOISE = 1e-8
+_LEAST_THOROUGH_NOISE = 1e-11
+#: A thorough process starts afresh whenever its data have grown by this factor.
+_FRESH_GROWTH = 1.3
 #: The deviations of the normal priors. Those of lengths and of noise are of their logarithms.
 _LENGTH_SPREAD = 1.0
 _TABLE_SPREAD = 0.3
@@ -38,13 +42,19 @@ class Process(Generic[W]):
     """
 
     def __init__(
-        self, options: Ints, warp: W, *, view: View = np.asarray, least_noise: float = 1e-8
+        self, options: Ints, warp: W, *, view: View = np.asarray, thorough: bool = False
     ) -> None:
-        """`view` turns points into the variables that `options` describes."""
+        """`view` turns points into the variables that `options` describes.
+
+        A `thorough` process is for an output that must be right over its whole range. It may learn
+        less noise, and it also fits from a fresh start now and then, since a fit that has once
+        taken fine detail for noise seldom recovers by small steps.
+        """
         self.warp = warp
         self._options = options
         self._view = view
-        self._least_noise = least_noise
+        self._is_thorough = thorough
+        self._fresh_fit_size = 0
         self._embedding = Embedding(options)
         self._noise_index = self._embedding.size
         self._parameters = np.append(np.zeros(self._embedding.size), np.log(_EXPECTED_NOISE))
@@ -95,9 +105,17 @@ class Process(Generic[W]):
         tables = np.full(self._embedding.size - d, 2.0)
         shortest = np.full(d, np.log(extent / 300))
         longest = np.full(d, np.log(extent * 100))
-        lower = np.r_[shortest, -tables, np.log(self._least_noise), self.warp.lower]
+        least_noise = _LEAST_THOROUGH_NOISE if self._is_thorough else _LEAST_NOISE
+        lower = np.r_[shortest, -tables, np.log(least_noise), self.warp.lower]
         upper = np.r_[longest, tables, 0.0, self.warp.upper]
         self._parameters = descend(self._loss, self._parameters, lower, upper, calls, 1e-5)
+        if self._is_thorough and len(points) >= _FRESH_GROWTH * self._fresh_fit_size:
+            self._fresh_fit_size = len(points)
+            start = np.r_[
+                np.full(d, np.log(extent / 2)), 0 * tables, np.log(1e-6), self.warp.expected
+            ]
+            fresh = descend(self._loss, start, lower, upper, _FIRST_CALLS, 1e-5)
+            self._parameters = min(self._parameters, fresh, key=lambda each: self._loss(each)[0])
 
     def _loss(self, parameters: Floats) -> tuple[float, Floats]:
         """The negative log posterior of the hyperparameters, less a constant, and its gradient."""

@@ -35,12 +35,17 @@ class Region:
     """
 
     def __init__(
-        self, cube: Cube, centre: Floats, radius: float, lengths: Floats, parts: Parts | None = None
+        self,
+        cube: Cube,
+        centre: Floats,
+        radius: float,
+        lengths: Floats | None = None,
+        parts: Parts | None = None,
     ) -> None:
         options = cube.options
         self.cube, self._parts = cube, parts
         self.centre, self.options, self.is_option = centre, options, options > 0
-        logs = np.log(lengths)
+        logs = np.zeros(len(centre)) if lengths is None else np.log(lengths)
         shape = np.exp(logs - logs[~self.is_option].mean()) if not self.is_option.all() else 1.0
         self.reach = np.clip(radius * np.clip(shape, 0.1, 10), cube.strides, 1)
         self.lower = np.where(self.is_option, 0, np.maximum(centre - self.reach, 0))

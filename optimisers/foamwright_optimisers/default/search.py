@@ -8,7 +8,6 @@ from foamwright_optimisers.default.acquisition import Acquisition
 from foamwright_optimisers.default.descent import descend, descend_within_limits
 from foamwright_optimisers.default.region import Region
 from foamwright_optimisers.space import Floats, Ints
-from foamwright_optimisers.default.models import P
 
 Score = Callable[[Floats], Floats]
 
@@ -22,13 +21,13 @@ _MOST_ASCENDED = 200
 #: The step of a forward difference, as a share of the region's reach.
 _NUDGE = 1e-4
 #: Along the limits, a point is kept so many standard deviations inside each.
-_SAFETY = P("SAFE", 1.0)
+_SAFETY = 1.0
 
 
 def promising(
     rng: np.random.Generator, acquisition: Acquisition, score: Score, region: Region
 ) -> Floats:
-    """A few admissible points, best first by `score`, which is one of the acquisition's; maybe none.
+    """A few admissible points, or none, best first by `score`, which is the acquisition's.
 
     A small evolutionary search copes with options and constraints, and a gradient ascent from its
     early best shows it the way. Testing the constraints may cost a round trip, so only children
@@ -68,7 +67,7 @@ def _guides(
     cube = region.cube
     if not acquisition.feasibility.limits:
         return _ascend(score, _Moves(start, cube.continuous, region))[None]
-    # The score falls off a cliff at each limit, which stops a plain ascent short of where they meet.
+    # The score falls off a cliff at each limit, which stops a plain ascent short of a corner.
     starts = [start]
     numbers = np.flatnonzero(cube.options == 0)
     if len(numbers) > len(cube.continuous):
@@ -78,10 +77,9 @@ def _guides(
         dither = rng.uniform(-0.5, 0.5, len(start)) * cube.strides * (cube.options == 0)
         starts.append(np.clip(cube.snap(relaxed + dither), region.lower, region.upper))
     guides = [_follow_limits(acquisition, _Moves(each, cube.continuous, region)) for each in starts]
-    if P("ASC", 1):
-        best = np.vstack([guides, start])
-        best = best[score(best).argmax()]
-        guides.append(_ascend(score, _Moves(best, cube.continuous, region)))
+    rivals = np.vstack([guides, start])
+    best = rivals[score(rivals).argmax()]
+    guides.append(_ascend(score, _Moves(best, cube.continuous, region)))
     return np.array(guides)[np.argsort(-score(np.array(guides)), kind="stable")]
 
 

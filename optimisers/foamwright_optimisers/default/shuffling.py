@@ -43,8 +43,8 @@ class Shuffling:
         self._expected = (findings.outputs[index].copy(), ranges)
         parts = findings.points[index].reshape(-1, self._sizes[0])
         if self._has_passed_first:
-            return np.vstack([parts[1], parts[0], parts[2:]]).ravel()
-        return np.roll(parts, 1, axis=0).ravel()
+            return np.ravel([parts[1], parts[0], *parts[2:]])
+        return np.ravel(np.roll(parts, 1, axis=0))
 
     def tell(self, outputs: Floats | None) -> int | None:
         """The size of a part, once it has passed both tests. None is a test that was not made."""

@@ -9,6 +9,9 @@ import numpy as np
 
 from foamwright_optimisers.space import Floats
 
+#: Values that differ by no more than this share of their range are tied.
+TIE = 1e-12
+
 
 class Warp:
     """Leaves the values as they are. Each array has an entry for each parameter of the warp."""
@@ -82,6 +85,9 @@ class TwoSidedWarp(Warp):
         # The likelihood has no maximum as a knee shrinks onto the last value, hence its bound.
         median = np.median(self._scaled)
         least_knees = np.maximum(0.02 * np.array([median, 1 - median]), 1e-9)
+        # Nor can a logarithm describe a floor or a ceiling, on which several values lie.
+        at_ends = np.array([np.sum(self._scaled <= TIE), np.sum(self._scaled >= 1 - TIE)])
+        least_knees[at_ends > 1] = 0.3
         self.expected = np.full(2, np.log(self._range))
         self.lower = self.expected + np.log(least_knees)
         self.upper = self.expected + np.log(1e3)
