@@ -143,7 +143,7 @@ def test_a_broken_problem_is_explained_and_hides_no_other(shared, gateway):
 
 def test_the_documented_example_works(gateway):
     route = gateway.http.get("/openapi.json").json()["paths"]["/v1/evaluations"]["post"]
-    example = route["requestBody"]["content"]["application/json"]["example"]
+    example = route["requestBody"]["content"]["application/json"]["schema"]["examples"][0]
     assert gateway.evaluate(**example)[0]["reason"] == "converged"
 
 

@@ -97,8 +97,8 @@ class Variables(tuple[Variable, ...]):
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
-        """For the gateway's OpenAPI document."""
-        return handler.generate_schema(list[Variable])
+        """For the gateway's replies."""
+        return handler.generate_schema(tuple[Variable, ...])
 
     @functools.cached_property
     def names(self) -> tuple[str, ...]:

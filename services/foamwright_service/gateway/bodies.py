@@ -1,4 +1,4 @@
-"""JSON in and out, within limits, and without FastAPI's slower general path."""
+"""Reads JSON bodies strictly and within limits, which FastAPI's own reading would not."""
 
 from typing import Any, TypeVar
 
@@ -31,6 +31,12 @@ async def read(request: Request, model: type[Model]) -> Model:
     return parse(body.removeprefix(b"\xef\xbb\xbf"), model)
 
 
+def documented(model: type[BaseModel]) -> dict[str, Any]:
+    """The `openapi_extra` of a route that reads this model, since FastAPI cannot see that."""
+    content = {"application/json": {"schema": model.model_json_schema()}}
+    return {"requestBody": {"required": True, "content": content}}
+
+
 def parse(text: bytes | bytearray, model: type[Model]) -> Model:
     try:
         return model.model_validate_json(text, strict=True)
@@ -39,7 +45,7 @@ def parse(text: bytes | bytearray, model: type[Model]) -> Model:
 
 
 def reply(content: Any, status: int = 200) -> Response:
-    """NaN and infinity become null, so it is always valid JSON."""
+    """For routes outside the typed API. NaN and infinity become null, so it is valid JSON."""
     return Response(orjson.dumps(content), status, media_type="application/json")
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from foamwright.model import Result
 from foamwright_service.errors import ProblemError
 from foamwright_service.gateway.refusals import Refusal
-from foamwright_service.gateway.schemas import EvaluationRequest
+from foamwright_service.gateway.schemas import EvaluationRequest, Problems
 from foamwright_service.problems import reuse, snapshot
 from foamwright_service.problems.catalogue import Catalogue
 from foamwright_service.problems.problem import Problem
@@ -33,15 +33,15 @@ class Intake:
             detail += " ".join(hints)
             raise Refusal(404, "unknown_problem", detail) from None
 
-    def descriptions(self) -> dict[str, Any]:
+    def descriptions(self) -> Problems:
         """One problem's mistake does not hide the others."""
         problems, broken = [], {}
         for name in self.catalogue.names():
             try:
-                problems.append(self.problem(name).description.to_json())
+                problems.append(self.problem(name).description)
             except (ProblemError, Refusal) as error:
                 broken[name] = str(error)
-        return {"problems": problems, "broken": broken}
+        return Problems(problems=problems, broken=broken)
 
     def admissible(self, name: str, designs: list[list[Any]]) -> list[bool]:
         problem = self.problem(name)

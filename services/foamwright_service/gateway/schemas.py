@@ -1,4 +1,4 @@
-"""Requests and replies. Requests are checked against these; for replies they are documentation."""
+"""Requests and replies."""
 
 import hashlib
 from dataclasses import dataclass
@@ -19,6 +19,12 @@ Timeout = Annotated[float, Field(gt=0, le=1e9)]
 # The problem checks each value, since only it can name the variable and its bounds.
 Value = Annotated[Any, WithJsonSchema({"type": ["number", "string"]})]
 Designs = list[list[Value]]
+_EXAMPLE_DESIGN = [0.04, -0.004, 0.08, -0.01, 0.12, -0.015, 0.17, -0.019, 0.22, -0.02]
+
+
+def example(**fields: Any) -> ConfigDict:
+    """The request that /docs offers to send."""
+    return ConfigDict(json_schema_extra={"examples": [fields]})
 
 
 class Schema(BaseModel):
@@ -26,6 +32,8 @@ class Schema(BaseModel):
 
 
 class EvaluationRequest(Schema):
+    model_config = example(problem="pitzdaily", designs=[_EXAMPLE_DESIGN], fidelity="coarse")
+
     problem: Label
     designs: Designs = Field(min_length=1, max_length=MAX_DESIGNS, fail_fast=True)
     fidelity: Fidelity | None = Field(None, description="Default: standard.")
@@ -41,6 +49,8 @@ class EvaluationRequest(Schema):
 
 
 class AdmissibleRequest(Schema):
+    model_config = example(designs=[_EXAMPLE_DESIGN])
+
     designs: Designs = Field(max_length=MAX_ADMISSIBLE, fail_fast=True)
 
 
@@ -93,6 +103,10 @@ class Evaluations(Schema):
     warning: str | None = Field(None, description="Why logs and cases are being lost.")
 
 
+class Health(Schema):
+    status: Literal["ok"] = "ok"
+
+
 class Cancelled(Schema):
     cancelled: int
 
@@ -107,6 +121,8 @@ class Problems(Schema):
 
 
 class Worker(Schema):
+    model_config = ConfigDict(from_attributes=True)
+
     id: str
     name: str
     remote: bool

@@ -13,6 +13,7 @@ from foamwright_service.gateway.schemas import (
     Label,
     Parameters,
     Schema,
+    example,
 )
 
 MAX_BUDGET = 1_000_000
@@ -25,6 +26,8 @@ AtOnce = Annotated[int, Field(ge=1, le=MAX_AT_ONCE)]
 
 
 class SearchRequest(Schema):
+    model_config = example(problem="pitzdaily", budget=30, fidelity="coarse")
+
     problem: Label
     budget: Budget
     method: Label = "default"

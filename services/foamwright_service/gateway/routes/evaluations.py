@@ -12,7 +12,6 @@ from fastapi.responses import StreamingResponse
 from foamwright.model import Evaluation, State
 from foamwright_service import artefacts
 from foamwright_service.gateway import bodies, schemas
-from foamwright_service.gateway.openapi import described
 from foamwright_service.gateway.refusals import Refusal
 from foamwright_service.gateway.routes import pictures, service_of
 from foamwright_service.gateway.schemas import Label
@@ -21,7 +20,7 @@ from foamwright_service.store.evaluations import FILTERS
 router = APIRouter(tags=["evaluations"])
 
 
-@router.post("/v1/evaluations", **described(schemas.Evaluations, schemas.EvaluationRequest))
+@router.post("/v1/evaluations", openapi_extra=bodies.documented(schemas.EvaluationRequest))
 async def submit(
     request: Request,
     query: Annotated[schemas.Wait, Query()],
@@ -29,15 +28,17 @@ async def submit(
         Label | None,
         Header(description="Names the batch, so that it can be repeated or cancelled."),
     ] = None,
-) -> Response:
+) -> schemas.Evaluations:
     """Evaluates designs, and answers in their order. If one is wrong, none is queued."""
     service, asked = service_of(request), await bodies.read(request, schemas.EvaluationRequest)
     records = await service.submit(asked, idempotency_key and _as_written(idempotency_key))
-    return bodies.reply(await _awaited(request, records, query.wait_s))
+    return await _awaited(request, records, query.wait_s)
 
 
-@router.get("/v1/evaluations", **described(schemas.Evaluations))
-async def search(request: Request, query: Annotated[schemas.Listing, Query()]) -> Response:
+@router.get("/v1/evaluations")
+async def search(
+    request: Request, query: Annotated[schemas.Listing, Query()]
+) -> schemas.Evaluations:
     """Lists evaluations, newest first; or gives those named by `id`, in that order."""
     service = service_of(request)
     stored = service.store.evaluations
@@ -56,40 +57,44 @@ async def search(request: Request, query: Annotated[schemas.Listing, Query()]) -
             stored.ranked_page, filters, query.limit, cursor or 0, query.order == "lowest"
         )
     found = await _awaited(request, records, query.wait_s, query.wait_for == "all")
-    found["variables"] = await asyncio.to_thread(stored.variables, records)
+    found.variables = await asyncio.to_thread(stored.variables, records)
     if query.count:
-        found["count"] = await asyncio.to_thread(stored.count, filters)
-    return bodies.reply(found | {"next_cursor": str(following) if following else None})
+        found.count = await asyncio.to_thread(stored.count, filters)
+    found.next_cursor = str(following) if following else None
+    return found
 
 
-@router.get("/v1/evaluations/{id}", **described(schemas.AwaitedEvaluation))
-async def read(request: Request, id: Label, query: Annotated[schemas.Wait, Query()]) -> Response:
+@router.get("/v1/evaluations/{id}")
+async def read(
+    request: Request, id: Label, query: Annotated[schemas.Wait, Query()]
+) -> schemas.AwaitedEvaluation:
     found = await _awaited(request, await service_of(request).get([id]), query.wait_s)
-    return bodies.reply(found.pop("evaluations")[0].to_json() | found)
+    remarks = {"notice": found.notice, "warning": found.warning}
+    return schemas.AwaitedEvaluation.from_json(found.evaluations[0].to_json() | remarks)
 
 
-@router.get("/v1/evaluations/{id}/problem", **described())
-async def problem_as_it_was(request: Request, id: Label) -> Response:
+@router.get("/v1/evaluations/{id}/problem")
+async def problem_as_it_was(request: Request, id: Label) -> dict[str, Any]:
     """Its problem as it was then. Of what release 0.1 stored, only the variables' names."""
     service = service_of(request)
     [record] = await service.get([id])
-    return bodies.reply(await asyncio.to_thread(service.store.evaluations.problem_of, record))
+    return await asyncio.to_thread(service.store.evaluations.problem_of, record)
 
 
-@router.delete("/v1/evaluations/{id}", **described(Evaluation))
-async def cancel(request: Request, id: Label) -> Response:
+@router.delete("/v1/evaluations/{id}")
+async def cancel(request: Request, id: Label) -> Evaluation:
     """Cancels it unless it has finished. The solver stops if nobody else waits for it."""
     await service_of(request).cancel([id])
-    return bodies.reply((await service_of(request).get([id]))[0])
+    return (await service_of(request).get([id]))[0]
 
 
-@router.delete("/v1/batches/{key:path}", **described(schemas.Cancelled))
-async def cancel_batch(request: Request, key: Label) -> Response:
+@router.delete("/v1/batches/{key:path}")
+async def cancel_batch(request: Request, key: Label) -> schemas.Cancelled:
     """Cancels what is unfinished in the request that had this Idempotency-Key."""
-    return bodies.reply({"cancelled": await service_of(request).cancel_batch(key)})
+    return schemas.Cancelled(cancelled=await service_of(request).cancel_batch(key))
 
 
-@router.get("/v1/evaluations/{id}/artefacts/{name}", **described())
+@router.get("/v1/evaluations/{id}/artefacts/{name}", response_class=Response)
 async def artefact(request: Request, id: Label, name: Label) -> Response:
     """One of the evaluation's `artefacts`, or one of its pictures as `NAME.png`."""
     service = service_of(request)
@@ -122,8 +127,9 @@ def _as_written(header: str) -> str:
 
 async def _awaited(
     request: Request, records: list[Evaluation], wait_s: float, for_all: bool = True
-) -> dict[str, Any]:
+) -> schemas.Evaluations:
     service = service_of(request)
     records = await service.wait(records, wait_s, for_all, request.is_disconnected)
-    remarks = {"notice": service.notice(records), "warning": service.store.archives.warning}
-    return {"evaluations": records} | {name: text for name, text in remarks.items() if text}
+    return schemas.Evaluations(
+        evaluations=records, notice=service.notice(records), warning=service.store.archives.warning
+    )

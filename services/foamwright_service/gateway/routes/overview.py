@@ -3,14 +3,13 @@
 import asyncio
 import math
 import time
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
 from foamwright.model import ProblemDescription
-from foamwright_service.gateway import bodies, schemas
-from foamwright_service.gateway.openapi import described
+from foamwright_service.gateway import schemas
 from foamwright_service.gateway.routes import service_of
 from foamwright_service.gateway.routes.problems import Name
 from foamwright_service.store.history import History
@@ -50,49 +49,49 @@ class OnTheFront(schemas.Schema):
 
 
 class Best(schemas.Schema):
-    fidelity: schemas.Fidelity
+    fidelity: str
     front: list[OnTheFront] = Field(description="If there are several objectives.")
     improvements: list[Improvement] = Field(description=f"Thinned to about {_MOST_IMPROVEMENTS}.")
     now: float = Field(description="By the server's clock.")
 
 
-@router.get("/v1/overview", tags=["status"], **described(Overview))
-async def overview(request: Request, query: Annotated[Span, Query()]) -> Response:
+@router.get("/v1/overview", tags=["status"])
+async def overview(request: Request, query: Annotated[Span, Query()]) -> Overview:
     """Counts of the stored evaluations, and how many finished in the last `span_s` seconds."""
     store = service_of(request).store
     history = store.history
 
-    def counted() -> dict[str, Any]:
-        return {
-            "states": history.states(),
-            "reasons": history.reasons(),
-            "problems": history.problems(),
-            "finished": history.throughput(query.span_s, _STEPS),
-            "per_minute": history.per_minute(query.span_s),
-            "warning": store.archives.warning,
-        }
+    def counted() -> Overview:
+        return Overview(
+            states=history.states(),
+            reasons=history.reasons(),
+            problems=history.problems(),
+            finished=history.throughput(query.span_s, _STEPS),
+            per_minute=history.per_minute(query.span_s),
+            warning=store.archives.warning,
+        )
 
-    return bodies.reply(await asyncio.to_thread(counted))
+    return await asyncio.to_thread(counted)
 
 
-@router.get("/v1/problems/{name}/best", tags=["problems"], **described(Best))
-async def best(request: Request, name: Name, query: Annotated[AtFidelity, Query()]) -> Response:
+@router.get("/v1/problems/{name}/best", tags=["problems"])
+async def best(request: Request, name: Name, query: Annotated[AtFidelity, Query()]) -> Best:
     """Of the problem's present revision: each evaluation that beat all before it, or the front."""
     service = service_of(request)
     problem = await service.consult(service.intake.problem, name)
     history = service.store.history
-    return bodies.reply(await asyncio.to_thread(_best, history, problem.description, query))
+    return await asyncio.to_thread(_best, history, problem.description, query)
 
 
-def _best(history: History, problem: ProblemDescription, query: AtFidelity) -> dict[str, Any]:
+def _best(history: History, problem: ProblemDescription, query: AtFidelity) -> Best:
     is_chosen = query.fidelity != "most_used"
     fidelity = query.fidelity if is_chosen else history.most_used_fidelity(problem)
     front = history.front(problem, fidelity) if len(problem.objectives) > 1 else []
     found = history.best_so_far(problem.name, fidelity, problem.sense, problem.revision)
     stride = math.ceil(len(found) / _MOST_IMPROVEMENTS) or 1
-    return {
-        "fidelity": fidelity,
-        "front": [{"id": each.id, "objectives": each.objectives} for each in front],
-        "improvements": [each._asdict() for each in [*found[:-1:stride], *found[-1:]]],
-        "now": time.time(),
-    }
+    return Best(
+        fidelity=fidelity,
+        front=[OnTheFront(id=each.id, objectives=each.objectives) for each in front],
+        improvements=[Improvement(**each._asdict()) for each in [*found[:-1:stride], *found[-1:]]],
+        now=time.time(),
+    )

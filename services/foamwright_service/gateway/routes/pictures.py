@@ -10,8 +10,7 @@ from foamwright.errors import DesignError
 from foamwright.model import Evaluation
 from foamwright_service.casekit import Missing
 from foamwright_service.errors import ProblemError
-from foamwright_service.gateway import bodies, schemas
-from foamwright_service.gateway.openapi import described
+from foamwright_service.gateway import schemas
 from foamwright_service.gateway.refusals import Refusal
 from foamwright_service.gateway.routes import service_of
 from foamwright_service.gateway.schemas import Label
@@ -26,15 +25,15 @@ class Pictures(schemas.Schema):
     pictures: dict[str, str]
 
 
-@router.get("/v1/evaluations/{id}/pictures", **described(Pictures))
-async def pictures(request: Request, id: Label) -> Response:
+@router.get("/v1/evaluations/{id}/pictures")
+async def pictures(request: Request, id: Label) -> Pictures:
     """Captions by name, the main picture first. Each is drawn as the artefact `NAME.png`."""
     service = service_of(request)
     [record] = await service.get([id])
     try:
-        return bodies.reply({"pictures": await _ask(service, record, None)})
+        return Pictures(pictures=await _ask(service, record, None))
     except Missing:
-        return bodies.reply({"pictures": {}})
+        return Pictures(pictures={})
 
 
 async def drawn(service: Service, record: Evaluation, name: str) -> Response:

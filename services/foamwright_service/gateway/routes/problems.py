@@ -2,35 +2,34 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Request, Response
+from fastapi import APIRouter, Path, Request
 
 from foamwright.model import ProblemDescription
 from foamwright_service.gateway import bodies, schemas
-from foamwright_service.gateway.openapi import described
 from foamwright_service.gateway.routes import service_of
 
 router = APIRouter(tags=["problems"])
 Name = Annotated[str, Path(examples=["pitzdaily"])]
 
 
-@router.get("/v1/problems", **described(schemas.Problems))
-async def problems(request: Request) -> Response:
+@router.get("/v1/problems")
+async def problems(request: Request) -> schemas.Problems:
     service = service_of(request)
-    return bodies.reply(await service.consult(service.intake.descriptions))
+    return await service.consult(service.intake.descriptions)
 
 
-@router.get("/v1/problems/{name}", **described(ProblemDescription))
-async def problem(request: Request, name: Name) -> Response:
+@router.get("/v1/problems/{name}")
+async def problem(request: Request, name: Name) -> ProblemDescription:
     service = service_of(request)
     found = await service.consult(service.intake.problem, name)
-    return bodies.reply(found.description.to_json())
+    return found.description
 
 
 @router.post(
-    "/v1/problems/{name}/admissible", **described(schemas.Admissible, schemas.AdmissibleRequest)
+    "/v1/problems/{name}/admissible", openapi_extra=bodies.documented(schemas.AdmissibleRequest)
 )
-async def admissible(request: Request, name: Name) -> Response:
+async def admissible(request: Request, name: Name) -> schemas.Admissible:
     """Which designs meet the known constraints. Nothing is solved or stored."""
     service, asked = service_of(request), await bodies.read(request, schemas.AdmissibleRequest)
     passed = await service.consult(service.intake.admissible, name, asked.designs)
-    return bodies.reply({"admissible": passed})
+    return schemas.Admissible(admissible=passed)

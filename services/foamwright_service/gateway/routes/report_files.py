@@ -11,7 +11,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from foamwright_service.gateway.openapi import described
 from foamwright_service.gateway.refusals import Refusal
 from foamwright_service.gateway.routes import service_of
 from foamwright_service.gateway.routes.problems import Name
@@ -32,14 +31,14 @@ class Choice(Schema):
     tag: Label | None = None
 
 
-@router.get("/v1/searches/{id}/report", **described())
+@router.get("/v1/searches/{id}/report", response_class=Response)
 async def search_report(request: Request, id: Label) -> Response:
     """One HTML file about the search as far as it has come. It takes some seconds."""
     search = await asyncio.to_thread(service_of(request).store.searches.get, id)
     return await _report(request, search.id)
 
 
-@router.get("/v1/problems/{name}/report", **described())
+@router.get("/v1/problems/{name}/report", response_class=Response)
 async def problem_report(
     request: Request, name: Name, query: Annotated[Choice, Query()]
 ) -> Response:

@@ -4,8 +4,7 @@ import asyncio
 
 from fastapi import APIRouter, Request, Response
 
-from foamwright_service.gateway import bodies, metrics, schemas
-from foamwright_service.gateway.openapi import described
+from foamwright_service.gateway import metrics, schemas
 from foamwright_service.gateway.refusals import Refusal
 from foamwright_service.gateway.routes import service_of
 from foamwright_service.store.errors import StoreUnavailable
@@ -13,25 +12,24 @@ from foamwright_service.store.errors import StoreUnavailable
 router = APIRouter(tags=["status"])
 
 
-@router.get("/healthz", **described())
-async def health(request: Request) -> Response:
+@router.get("/healthz")
+async def health(request: Request) -> schemas.Health:
     """200 while the database answers. It needs no token."""
     try:
         await asyncio.to_thread(service_of(request).store.database.check)
     except StoreUnavailable:  # whose text is not for strangers
         raise Refusal(503, "store_unavailable", "The database does not answer.") from None
-    return bodies.reply({"status": "ok"})
+    return schemas.Health()
 
 
-@router.get("/v1/workers", **described(schemas.Workers))
-async def workers(request: Request) -> Response:
+@router.get("/v1/workers")
+async def workers(request: Request) -> schemas.Workers:
     """The workers that are alive."""
     alive = await asyncio.to_thread(service_of(request).store.workers.alive)
-    shown = [{name: getattr(each, name) for name in schemas.Worker.model_fields} for each in alive]
-    return bodies.reply({"workers": shown})
+    return schemas.Workers(workers=[schemas.Worker.model_validate(each) for each in alive])
 
 
-@router.get("/metrics", **described())
+@router.get("/metrics", response_class=Response)
 async def prometheus(request: Request) -> Response:
     store, traffic = service_of(request).store, request.app.state.traffic
     text = await asyncio.to_thread(metrics.exposition, store, traffic)
