@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from foamwright.model import Evaluation, ProblemDescription
 from tests.support import problems
 from tests.support.processes import until
 
@@ -68,3 +69,11 @@ def measure"""
         finally:
             (tmp_path / "open").touch()
     assert [each.result().json() for each in asking] == [{"admissible": [True]}] * callers
+
+
+def test_replies_have_every_field_of_the_model(gateway):
+    [record] = gateway.evaluate("quick", [[1, 2.5]])
+    assert record == Evaluation.from_json(record).to_json()
+    assert repr(record["design"]) == "[1, 2.5]"
+    problem = gateway.http.get("/v1/problems/quick").json()
+    assert problem == ProblemDescription.from_json(problem).to_json()

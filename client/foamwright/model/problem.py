@@ -45,14 +45,14 @@ class ProblemDescription:
     openfoam: str | None = None
     variables: Variables
     constraints: list[str] = field(default_factory=list)
-    objective: str = field(init=False)
-    sense: Sense = field(init=False)
+    objective: str = field(init=False, default="")
+    sense: Sense = field(init=False, default="minimise")
     objectives: list[Objective]
     subject_to: list[str] = field(default_factory=list)
     points: list[str] = field(default_factory=list)
     outputs: list[Output] = field(default_factory=list)
     fidelities: list[str] = field(default_factory=lambda: ["standard"])
-    example: list[float | str] = field(default_factory=list)
+    example: list[int | float | str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.objective = self.objectives[0].expression

@@ -59,10 +59,11 @@ class Result:
     `objective` is the score: it is set only for a feasible design with a single objective.
     """
 
-    feasible: bool | None = field(init=False)
+    # A field that follows from others needs a default, or the gateway's replies would lack it.
+    feasible: bool | None = field(init=False, default=None)
     reason: Reason | None = None
     evidence: str | None = None
-    objective: float | None = field(init=False)
+    objective: float | None = field(init=False, default=None)
     objectives: list[float] = field(default_factory=list)
     margins: dict[str, float] = field(default_factory=dict)
     outputs: dict[str, Any] = field(default_factory=dict)
@@ -104,7 +105,7 @@ class Evaluation(Result):
 
     id: str
     problem: str
-    design: list[float | str]  # as it was sent
+    design: list[int | float | str]  # as it was sent
     fidelity: str
     state: State
     cached: bool = False
