@@ -18,6 +18,7 @@ Label = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r
 Timeout = Annotated[float, Field(gt=0, le=1e9)]
 # The problem checks each value, since only it can name the variable and its bounds.
 Value = Annotated[Any, WithJsonSchema({"type": ["number", "string"]})]
+Remark = Annotated[str | None, Field(exclude_if=lambda text: text is None)]
 Designs = list[list[Value]]
 _EXAMPLE_DESIGN = [0.04, -0.004, 0.08, -0.01, 0.12, -0.015, 0.17, -0.019, 0.22, -0.02]
 
@@ -90,8 +91,8 @@ class Listing(Wait):
 class AwaitedEvaluation(Evaluation):
     """An evaluation. `notice` says why it may be slow, and `warning` why its files may go."""
 
-    notice: str | None = None
-    warning: str | None = None
+    notice: Remark = None
+    warning: Remark = None
 
 
 class Evaluations(Schema):
@@ -99,8 +100,8 @@ class Evaluations(Schema):
     next_cursor: str | None = None
     count: int | None = Field(None, description="Of all that match, if it was asked for.")
     variables: dict[str, list[str]] = Field({}, description="In a list: names, by fingerprint.")
-    notice: str | None = Field(None, description="Why they may be slow, for whoever waits.")
-    warning: str | None = Field(None, description="Why logs and cases are being lost.")
+    notice: Remark = Field(None, description="Why they may be slow, for whoever waits.")
+    warning: Remark = Field(None, description="Why logs and cases are being lost.")
 
 
 class Health(Schema):
