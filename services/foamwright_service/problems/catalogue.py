@@ -71,7 +71,8 @@ class Source:
         return held.problem
 
     def _load(self, earlier: Problem | None) -> _Loaded:
-        self.pictures()  # which says if the file is missing
+        self.pictures()  # each of these says if its file is missing
+        self.editor()
         files = selection.select(self.folder, self._cases(self.toml()), self.toml())
         state = files.state()
         frozen = snapshot.freeze(files)
@@ -89,6 +90,14 @@ class Source:
         if toml.spec.python and self.folder / toml.spec.python == self.folder / name:
             raise toml.error(["pictures"], "give them a file of their own, apart from `python`.")
         return self.folder / name
+
+    def editor(self) -> Path | None:
+        """The script of its editor for the page. Like the pictures, it is in no snapshot."""
+        toml = self.toml()
+        name = toml.spec.editor
+        if name and not (name.endswith(".js") and (self.folder / name).is_file()):
+            raise toml.error(["editor"], f"there is no JavaScript file {name} beside this one.")
+        return self.folder / name if name else None
 
     def located(self, error: ProblemError) -> ProblemError:
         return ProblemError(error.message, str(self.locate(error.file)), error.line)
@@ -143,6 +152,10 @@ class Catalogue:
     def pictures(self, name: str) -> Path | None:
         with self._lock:
             return self._named(name).pictures()
+
+    def editor(self, name: str) -> Path | None:
+        with self._lock:
+            return self._named(name).editor()
 
     def unnamed(self) -> list[str]:
         """Why `names` may lack a problem: a file that cannot be read, or a folder without one."""

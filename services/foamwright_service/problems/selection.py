@@ -115,8 +115,10 @@ class _Search:
         if self._is_supplied_decomposed():
             for part in self._decomposed:
                 self._walk(part.place, part.path, part.case)
-        if spec.pictures:  # They decide no answer, so an edit keeps the results.
-            self._found.files.pop(os.path.normpath(spec.pictures), None)
+        editor_style = spec.editor and f"{spec.editor.removesuffix('.js')}.css"
+        for name in filter(None, [spec.pictures, spec.editor, editor_style]):
+            # They decide no answer, so an edit keeps the results.
+            self._found.files.pop(os.path.normpath(name), None)
         read = [path for path, _ in self._followed]
         files = dict(sorted(self._found.files.items()))
         outside = {

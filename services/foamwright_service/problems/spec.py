@@ -266,6 +266,7 @@ class Spec(Recipe, ShapeTables):
     installation: str | None = None
     python: CasePath | None = None
     pictures: CasePath | None = None
+    editor: CasePath | None = None
     variables: dict[Name, CheckedVariable] = Field(min_length=1, max_length=10_000)
     constraints: Strings = []
     example: list[float | str] | None = None
