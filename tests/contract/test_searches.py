@@ -5,6 +5,7 @@ import pytest
 import foamwright
 from foamwright_optimisers import fetch_run
 from tests.support.processes import until
+from tests.support.servers import is_alive
 
 
 @pytest.fixture
@@ -47,3 +48,30 @@ def test_a_stopped_search_keeps_what_it_found_and_frees_its_workers(client):
     assert search.id in [each.id for each in client.searches("sleeper", state="cancelled")]
     search.extend()
     until(lambda: len(client.evaluations(search=search.id, state="running")) == 2, 120)
+
+
+def test_a_search_goes_on_after_kill_9_of_the_gateway_and_solves_nothing_twice(
+    site, gateway, gate, client
+):
+    first, second, third = gate.designs(3)
+    gate.open(first)
+    search = client.search("gate", 3, baseline=False, start=[first, second, third], parallel=2)
+    gate.reached(third)
+    family = gateway.family()
+    gateway.kill()
+    until(lambda: not any(map(is_alive, family)))
+    gate.open(second, third)
+    gateway.start()
+    assert (search.wait(120).state, search.spent) == ("done", 3), search.error
+    assert [each.design for each in client.evaluations(search=search.id)] == [first, second, third]
+    assert gate.starts(first) == 1
+
+
+def test_a_single_evaluation_takes_the_next_free_slot_before_a_searchs_designs(gate, client):
+    *start, single = gate.designs(7)
+    client.search("gate", 6, baseline=False, start=start)
+    gate.reached(start[0]), gate.reached(start[1])
+    gate.open(single)
+    queued = client.problem("gate").submit([single])
+    gate.open(start[0])
+    assert client.wait(queued, timeout_s=60)[0].objective == single[0]

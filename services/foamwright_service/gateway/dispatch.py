@@ -16,11 +16,15 @@ from foamwright_service.gateway.service import Service
 from foamwright_service.gateway.waiting import Bell
 from foamwright_service.store.errors import StoreUnavailable
 from foamwright_service.store.leases import Waiting
+from foamwright_service.store.turns import EXPRESS
 from foamwright_service.store.workers import Worker
 from foamwright_service.worker import protocol
 from foamwright_service.worker.broker import celery_app
 from foamwright_service.worker.protocol import CODE_VERSION
 
+# Priorities in Redis. An express design passes those that are on offer already.
+_FIRST = 0
+_IN_TURN = 3
 _log = logging.getLogger(__name__)
 
 
@@ -32,7 +36,8 @@ class _Offer(NamedTuple):
 class CeleryDispatch:
     def __init__(self, service: Service, broker: str) -> None:
         self.bell = Bell()
-        self._service, self._celery = service, celery_app(broker)
+        self._service = service
+        self._celery = celery_app(broker)
         self._shared = protocol.shared_queue(CODE_VERSION)
         self._connection: Any = None
         self._offers: dict[Waiting, _Offer] = {}
@@ -71,12 +76,18 @@ class CeleryDispatch:
         slots = sum(worker.slots for worker in workers)
         window = self._service.store.leases.waiting(self._service.pool, slots, nobody_can)
         for taken in self._offers.keys() - set(window):
-            if (offer := self._offers.pop(taken)).queue == self._shared:
+            offer = self._offers.pop(taken)
+            if offer.queue == self._shared and taken.turn != EXPRESS:
                 self._latest_taken_at = max(self._latest_taken_at, offer.at)
         for solve in self._due(window, workers):
             queue = self._queue(solve, workers)
+            priority = _FIRST if solve.turn == EXPRESS else _IN_TURN
             self._celery.send_task(
-                protocol.TASK, [solve.id], queue=queue, connection=self._connection
+                protocol.TASK,
+                [solve.id],
+                queue=queue,
+                priority=priority,
+                connection=self._connection,
             )
             self._offers[solve] = _Offer(queue, time.monotonic())
 
@@ -106,6 +117,7 @@ class CeleryDispatch:
         return protocol.own_queue(random.choices(able, [worker.slots for worker in able])[0].id)
 
     def _disconnect(self) -> None:
-        connection, self._connection = self._connection, None
+        connection = self._connection
+        self._connection = None
         with contextlib.suppress(Exception):
             connection.collect()

@@ -31,10 +31,15 @@ class Waiting(NamedTuple):
     fingerprint: str
     attempts: int
     worker: str | None  # whose attempt has just ended in a fault
+    turn: int
 
 
 Settled = Sequence[str] | None
 """The evaluations that are now finished; None if the lease was lost, so that nothing changed."""
+
+#: A solve in a gateway's own slot dies with it, through no fault of the design. A search must
+#: outlast such deaths, so its solves may be lost that way this often.
+MAX_LOST_WITH_GATEWAY = 20
 
 _THE_SOLVE = solves.c.id == sa.bindparam("solve")
 _HELD = sa.and_(_THE_SOLVE, solves.c.attempt == sa.bindparam("holder"))
@@ -43,16 +48,16 @@ _JOB = solves.c[
 ]
 _NEXT = (
     sa.select(*solves.c[Waiting._fields])
-    .where(solves.c.state == "queued", solves.c.pool == sa.bindparam("pool"))
+    .where(solves.c.state == State.QUEUED, solves.c.pool == sa.bindparam("pool"))
     .order_by(solves.c.turn, solves.c.id)
     .limit(sa.bindparam("count"))
 )
 # A solve that was queued before an upgrade is still answered, but not under its old key.
 _CLAIM = (
     solves.update()
-    .where(_THE_SOLVE, solves.c.state == "queued")
+    .where(_THE_SOLVE, solves.c.state == State.QUEUED)
     .values(
-        state="running",
+        state=State.RUNNING,
         attempts=solves.c.attempts + 1,
         key=sa.case((solves.c.code_version == sa.bindparam("version"), solves.c.key)),
     )
@@ -64,6 +69,14 @@ _UNCOUNT = (
     .values(attempts=solves.c.attempts - 1)
     .returning(*solves.c["id", "attempt", "worker", "fingerprint"])
 )
+_EXPIRED = sa.select(
+    *solves.c["id", "attempt", "attempts", "worker"],
+    sa.exists().where(workers.c.id == solves.c.worker, ~workers.c.remote).label("was_local"),
+    sa.exists()
+    .where(evaluations.c.solve == solves.c.id, unfinished(evaluations))
+    .where(sa.func.length(evaluations.c.search) > 0)  # So the index of searches is not chosen.
+    .label("is_for_search"),
+).where(solves.c.state == State.RUNNING, solves.c.expires_at < sa.bindparam("now"))
 _MIRROR = (
     evaluations.update()
     .where(evaluations.c.solve == sa.bindparam("of"), unfinished(evaluations))
@@ -87,7 +100,8 @@ class Leases:
     def claim(self, lease: Lease, claimant: Claimant) -> dict[str, Any] | None:
         """None if the solve is not waiting. Repeating a claim that won gives the same job."""
         with self._database.writing() as connection:
-            if job := _claim(connection, lease, claimant):
+            job = _claim(connection, lease, claimant)
+            if job:
                 return job
             row = connection.execute(sa.select(*_JOB).where(_HELD), _named(lease)).first()
             return _job(row) if row else None
@@ -105,7 +119,11 @@ class Leases:
         """Gives those that are lost: expired, or cancelled."""
         with self._database.writing() as connection:
             later = {"expires_at": time.time() + lease_s}
-            return [x for x in leases if not connection.execute(_CHANGE, _named(x) | later).all()]
+            lost = []
+            for lease in leases:
+                if not connection.execute(_CHANGE, _named(lease) | later).all():
+                    lost.append(lease)
+            return lost
 
     def answer(
         self,
@@ -150,27 +168,24 @@ class Leases:
             return _give_back(connection, lease, True, worker=None) if held else None
 
     def release_all(self, worker: str) -> None:
-        theirs = _UNCOUNT.where(solves.c.state == "running", solves.c.worker == worker)
+        theirs = _UNCOUNT.where(solves.c.state == State.RUNNING, solves.c.worker == worker)
         with self._database.writing() as connection:
             for held in connection.execute(theirs).all():
                 _give_back(connection, Lease(held.id, held.attempt), True, worker=None)
 
     def expire(self, max_attempts: int) -> dict[int, Sequence[str]]:
         """Takes back the solves of silent workers, and gives the evaluations that failed of it."""
-        query = sa.select(*solves.c["id", "attempt", "attempts", "worker"]).where(
-            solves.c.state == "running", solves.c.expires_at < time.time()
-        )
+        failed = {}
         with self._database.writing() as connection:
-            return {
-                solve: _give_back(
-                    connection,
-                    Lease(solve, attempt),
-                    attempts < max_attempts,
-                    error=f"Worker {worker} died or lost contact during attempt {attempts}.",
-                    worker=None,
-                )
-                for solve, attempt, attempts, worker in connection.execute(query).all()
-            }
+            for row in connection.execute(_EXPIRED, {"now": time.time()}).all():
+                allowed = max_attempts
+                if row.was_local and row.is_for_search:
+                    allowed = max(allowed, MAX_LOST_WITH_GATEWAY)
+                error = f"Worker {row.worker} died or lost contact during attempt {row.attempts}."
+                lease = Lease(row.id, row.attempt)
+                again = row.attempts < allowed
+                failed[row.id] = _give_back(connection, lease, again, error=error, worker=None)
+        return failed
 
     def adopt(self, pool: str, ids: Collection[int]) -> None:
         with self._database.writing() as connection:
@@ -196,9 +211,11 @@ def _next(connection: sa.Connection, pool: str, count: int, but: Collection[str]
 def _claim(connection: sa.Connection, lease: Lease, by: Claimant) -> dict[str, Any] | None:
     values = {"solve": lease.solve, "attempt": lease.attempt, "worker": by.worker}
     values |= {"version": by.code_version, "expires_at": time.time() + by.lease_s}
-    if row := connection.execute(_CLAIM, values).first():
-        connection.execute(_MIRROR, {"of": lease.solve, "state": "running"}).all()
-    return _job(row) if row else None
+    row = connection.execute(_CLAIM, values).first()
+    if row is None:
+        return None
+    connection.execute(_MIRROR, {"of": lease.solve, "state": State.RUNNING}).all()
+    return _job(row)
 
 
 def _job(row: sa.Row[Any]) -> dict[str, Any]:
@@ -209,7 +226,7 @@ def _job(row: sa.Row[Any]) -> dict[str, Any]:
 def _give_back(
     connection: sa.Connection, lease: Lease, again: bool, **values: Any
 ) -> Sequence[str]:
-    values |= {"state": "queued"} if again else {"state": "failed", "key": None}
+    values |= {"state": State.QUEUED} if again else {"state": State.FAILED, "key": None}
     connection.execute(_CHANGE, _named(lease) | values | {"attempt": None}).all()
     mirrored = {"state": values["state"], "finished_at": None if again else time.time()}
     ids = connection.scalars(_MIRROR, {"of": lease.solve, **mirrored}).all()
