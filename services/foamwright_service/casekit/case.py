@@ -22,19 +22,28 @@ class Case:
     highest = case.centres[case.field("p").argmax()]
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, region: str = "") -> None:
         self.folder = folder
+        self.region = region
         times = {}
         for child in folder.iterdir():
             with contextlib.suppress(ValueError):
-                times[float(child.name)] = child
+                times[float(child.name)] = child / region
         self.times: dict[float, Path] = dict(sorted(times.items()))  # the folders, earliest first
 
     @functools.cached_property
     def parts(self) -> list["Case"]:
         """The `processor` folders of a decomposed case, in order."""
         folders = [each for each in self.folder.glob("processor*") if each.name[9:].isdigit()]
-        return [Case(each) for each in sorted(folders, key=lambda each: int(each.name[9:]))]
+        return [
+            Case(each, self.region) for each in sorted(folders, key=lambda each: int(each.name[9:]))
+        ]
+
+    @property
+    def regions(self) -> list["Case"]:
+        """Of a case with several meshes, such as a fluid and the solids round it."""
+        meshes = (self.parts or [self])[0].folder.glob("constant/*/polyMesh")
+        return [Case(self.folder, each.parent.name) for each in sorted(meshes)]
 
     @property
     def is_decomposed(self) -> bool:
@@ -51,7 +60,7 @@ class Case:
     @property
     def mesh_folders(self) -> list[Path]:
         """Its own polyMesh folders, the newest first."""
-        folders = [*reversed(self.times.values()), self.folder / "constant"]
+        folders = [*reversed(self.times.values()), self.folder / "constant" / self.region]
         return [folder / "polyMesh" for folder in folders if (folder / "polyMesh").is_dir()]
 
     @functools.cached_property
@@ -78,7 +87,9 @@ class Case:
         if latest <= 0:
             raise Missing("The solver wrote no fields.")
         if not foamfile.find(self.times[latest] / name):
-            raise Missing(f"The case holds no {self.times[latest].name}/{name}.")
+            raise Missing(
+                f"The case holds no {self.times[latest].relative_to(self.folder)}/{name}."
+            )
         return Field.read(self.times[latest] / name)
 
     @functools.cached_property

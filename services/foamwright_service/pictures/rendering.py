@@ -5,7 +5,7 @@ import functools
 import io
 import sys
 import types
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import matplotlib.style
@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from foamwright_service.casekit import Missing, style
 from foamwright_service.casekit.pictures import Picture
 from foamwright_service.errors import ProblemError
-from foamwright_service.pictures import convergence
+from foamwright_service.pictures import convergence, flow, shapes
 from foamwright_service.pictures.request import PictureRequest
 from foamwright_service.pictures.subject import StoredSubject
 from foamwright_service.problems.hooks import places_of
@@ -30,6 +30,10 @@ class Renderer:
         self._file = request.file
         with self._blaming_the_file():
             self._pictures = declared_in(request.file, request.snapshot) if request.file else {}
+        if self._subject.has_geometries:
+            self._pictures.setdefault("shape", shapes.shape)
+        if problem.openfoam and (problem.spec.shapes or not request.file):
+            self._pictures.setdefault("flow", flow.flow)
         self._pictures.setdefault("history", convergence.history)
 
     def captions(self) -> dict[str, str]:
@@ -44,14 +48,9 @@ class Renderer:
         why = self._subject.lacks(picture)
         if why:
             raise Missing(why)
-        # "default" first, so that a picture does not depend on the operator's matplotlibrc.
-        with matplotlib.style.context(["default", style.SETTINGS]), self._blaming_the_file():
-            figure = Figure(picture.size, style.DOTS_PER_INCH, layout="constrained")
-            figure.suptitle(_heading(self._subject), x=0.012, ha="left", size=10.5, weight="bold")
-            picture.draw(figure, self._subject)
-            content = io.BytesIO()
-            figure.savefig(content, format="png", pil_kwargs={"compress_level": 3})
-        return content.getvalue()
+        with self._blaming_the_file():
+            heading = _heading(self._subject)
+            return png(lambda figure: picture.draw(figure, self._subject), heading, picture.size)
 
     @contextlib.contextmanager
     def _blaming_the_file(self) -> Iterator[None]:
@@ -62,6 +61,17 @@ class Renderer:
         except Exception as error:
             own = [each for each in places_of(error) if each[0] == str(self._file)] or [("", None)]
             raise ProblemError(f"{type(error).__name__}: {error}", *own[-1]) from error
+
+
+def png(draw: Callable[[Figure], None], heading: str, size: tuple[float, float]) -> bytes:
+    # "default" first, so that a picture does not depend on the operator's matplotlibrc.
+    with matplotlib.style.context(["default", style.SETTINGS]):
+        figure = Figure(size, style.DOTS_PER_INCH, layout="constrained")
+        figure.suptitle(style.literal(heading), x=0.012, ha="left", size=10.5, weight="bold")
+        draw(figure)
+        content = io.BytesIO()
+        figure.savefig(content, format="png", pil_kwargs={"compress_level": 3})
+    return content.getvalue()
 
 
 def declared_in(file: Path, snapshot: Path) -> dict[str, Picture]:
@@ -80,15 +90,15 @@ def declared_in(file: Path, snapshot: Path) -> dict[str, Picture]:
 def _heading(subject: StoredSubject) -> str:
     record, problem = subject.evaluation, subject.problem
     text = f"{record['problem']} ({record['fidelity']})"
-    if record["feasible"]:
+    if record["objectives"]:
         aims = problem.spec.objective.objectives
         reached = [
             f"{aim.expression if len(aim.expression) < 40 else 'objective'} = {value:.5g}"
             for aim, value in zip(aims, record["objectives"], strict=False)
         ]
         text += f":  {', '.join(reached)}"
-    elif record["reason"]:
+    if record["reason"] and not record["feasible"]:
         text += f":  {record['reason'].replace('_', ' ')}"
     if record["fingerprint"] != problem.fingerprint:
         text += "\nDrawn with the problem's present files, which have been edited since."
-    return style.literal(text)
+    return text

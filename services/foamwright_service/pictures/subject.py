@@ -15,6 +15,8 @@ from foamwright_service.casekit.foamfile import Reals
 from foamwright_service.casekit.pictures import Picture
 from foamwright_service.problems.fidelity import Fidelity
 from foamwright_service.problems.problem import Problem
+from foamwright_service.shapes.boundary import Boundary
+from foamwright_service.shapes.geometries import Geometry
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,30 @@ class StoredSubject:
         if not self.archive:
             raise Missing("It has no case.")
         artefacts.unpack_case(self.archive, self.scratch)
-        return Case(self.scratch / (f"case/point{self.point}" if self.point else "case"))
+        root = self.scratch / (f"case/point{self.point}" if self.point else "case")
+        # A script may run the solver in a folder below, and the runner marks that one.
+        marks = sorted(root.rglob("case.foam"), key=lambda path: len(path.parts))
+        return Case(marks[0].parent if marks else root)
+
+    @functools.cached_property
+    def geometries(self) -> list[Geometry]:
+        """What the problem's shapes deform: as it has saved them, or as the attempt found them."""
+        found = []
+        for source in self.fidelity.shapes.sources:
+            if source.saved:
+                found.append(source.saved)
+            else:
+                content = self.artefact(source.baseline_artefact)
+                found.append(source.geometry(Boundary.from_bytes(content)))
+        return found
+
+    @property
+    def has_geometries(self) -> bool:
+        kept = self.evaluation["artefacts"] if self.archive else []
+        sources = self.fidelity.shapes.sources
+        return bool(sources) and all(
+            each.saved or each.baseline_artefact in kept for each in sources
+        )
 
     def options(self, variable: str) -> list[str]:
         return list(self.problem.spec.variables[variable].options)

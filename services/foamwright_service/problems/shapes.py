@@ -18,7 +18,7 @@ def variables_of(name: str, spec: ShapeSpec) -> dict[str, dict[str, Any]]:
     tables = {}
     for variable, control in spec.controls(name).items():
         axis = AXES[control.axis]
-        lower, upper = {str(key): span for key, span in spec.move.items()}[axis]
+        lower, upper = spec.range_along(control.axis)
         point = ", ".join(str(index + 1) for index in control.point)
         description = f"How far control point ({point}) of {name} moves in {axis}"
         tables[variable] = {"lower": lower, "upper": upper, "description": description}

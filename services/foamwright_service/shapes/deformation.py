@@ -64,7 +64,7 @@ class Deformation:
             for shape in geometry.shapes:
                 files[f"{shape.name}.stl"] = stl_bytes(shape.name, shape.triangles(points))
             if not source.saved:
-                files[baseline_artefact(source)] = geometry.boundary.to_bytes()
+                files[source.baseline_artefact] = geometry.boundary.to_bytes()
         return files
 
     def _path_of(self, source: Source) -> Path | None:
@@ -96,10 +96,6 @@ class Deformation:
             return
         key = f"shapes.{next(iter(source.specs))}.surface"
         raise ProblemError(f"{key}: moving {surface} has no effect, since {why}.", "problem.toml")
-
-
-def baseline_artefact(source: Source) -> str:
-    return f"{next(iter(source.specs))}-baseline.npz"
 
 
 def _read(path: Path, source: Source) -> SurfaceFile:

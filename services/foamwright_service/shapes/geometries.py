@@ -53,6 +53,7 @@ class Source:
         first = next(iter(specs.values()))
         self.surface = first.surface
         self.baseline_file = first.baseline_file
+        self.baseline_artefact = f"{next(iter(specs))}-baseline.npz"  # in place of a saved one
         self._snapshot = snapshot
 
     @functools.cached_property

@@ -99,6 +99,9 @@ class ShapeSpec(BaseModel):
         sizes = (high - low for low, high in zip(*self.box, strict=True))
         return self.margin or tuple(_USUAL_MARGIN * size for size in sizes)
 
+    def range_along(self, axis: int) -> tuple[float, float]:
+        return next(span for name, span in self.move.items() if name == AXES[axis])
+
     def controls(self, shape: str) -> dict[str, Control]:
         """By the name of each variable, such as wall_y_3_1: the direction, then the point's number
         along each axis that has several. Raises ValueError if `held` is wrong."""
