@@ -42,7 +42,7 @@ def shape(figure: Figure, subject: StoredSubject) -> None:
 def lattice(figure: Figure, shape: Shape) -> None:
     """The box, and the control points with their ranges, over the geometry."""
     flat = shape.boundary.flat
-    own = views.bounds(views.moving_part(shape), 0.3)
+    own = views.bounds(views.moving_part(shape), 1.0)
     window = views.bounds(shape.lattice.box.clip(*own), 0.03)
     along = [flat] if flat is not None else [2, 1, 0]
     if flat is None:
