@@ -21,9 +21,9 @@ from foamwright_service.shapes.spec import AXES, ShapeSpec
 Table = dict[str, Any]
 
 FEWEST_VARIABLES, MOST_VARIABLES = 6, 20
-_ENOUGH_VARIABLES = 10
+_ENOUGH_VARIABLES = {1: 9, 2: 14, 3: 16}  # by the number of directions
 _WEAK = 0.1  # a variable is held if it moves the wall less than this share of the strongest
-_FIRST_RANGE = 0.3  # of the thickness
+_FIRST_RANGE = 0.3  # of the thickness, or of the control points' spacing
 _SHRINKING = 0.75
 _MOST_SHRINKINGS = 25
 # The ranges hold if this many random designs are sound, even when they go this much further.
@@ -101,7 +101,7 @@ class _Layout:
         corners = np.array(box).T.tolist()
         return {"box": corners, "margin": margins}
 
-    def ranges(self) -> dict[str, float]:
+    def ranges(self, spacing: float) -> dict[str, float]:
         """A wall moves the way it faces, but a body keeps its length along the stream."""
         facing = self._facing.copy()
         is_across = np.arange(3) != self.along
@@ -111,7 +111,7 @@ class _Layout:
         if self.kind == "body":
             reach = self.extent.clip(0.05 * self.length, self.length)
         return {
-            AXES[axis]: _rounded(_FIRST_RANGE * reach[axis])
+            AXES[axis]: _rounded(_FIRST_RANGE * min(reach[axis], spacing))
             for axis in np.flatnonzero(facing > 0.4 * facing.max())
         }
 
@@ -169,14 +169,15 @@ def _lattice(name: str, table: Table, layout: _Layout) -> Table:
     symmetry = layout.symmetry()
     weights = np.where(np.arange(3) == layout.along, 1.5, 1)
     while True:
-        lattice: Table = {"points": list(points), "move": layout.ranges()}
+        spacing = float((layout.extent / np.maximum(np.array(points) - 1, 1)).max())
+        lattice: Table = {"points": list(points), "move": layout.ranges(spacing)}
         lattice |= {"symmetry": symmetry} if symmetry else {}
-        fade = layout.fade(float((layout.extent / np.maximum(np.array(points) - 1, 1)).max()))
+        fade = layout.fade(spacing)
         lattice |= {"fade": fade} if fade else {}
         effects = _effects(Shape(name, ShapeSpec(**table, **lattice), layout.boundary))
         ranked = sorted(effects, key=lambda key: -effects[key])
         strong = [key for key in ranked if effects[key] > _WEAK * effects[ranked[0]]]
-        if len(strong) >= _ENOUGH_VARIABLES or math.prod(points) > 10 * MOST_VARIABLES:
+        if len(strong) >= _ENOUGH_VARIABLES[len(lattice["move"])] or math.prod(points) > 10 * MOST_VARIABLES:
             break
         gaps = weights * layout.extent / points
         points[max(layout.can_vary(), key=lambda axis: gaps[axis])] += 1

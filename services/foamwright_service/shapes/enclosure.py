@@ -39,7 +39,7 @@ class Enclosure:
         """
         boundary = self.boundary
         origin = boundary.wedge[1] if boundary.wedge else boundary.points[0]
-        places = corners.mean(axis=1) - origin
+        places = corners[:, 0] - origin  # of a fan, its apex
         if boundary.flat is None or boundary.wedge:
             return float((places * area_vectors(corners)).sum() / 3)
         return float((flattened(places, boundary.flat) * area_vectors(corners)).sum() / 2)
@@ -50,19 +50,38 @@ def area_vectors(corners: Reals) -> Reals:
 
 
 def enclose(boundary: Boundary, own: list[str], kind: Kind | None, is_mesh: bool) -> Enclosure:
-    triangles, _ = boundary.faces_of(own).triangles()
-    caps, apexes = _caps(boundary, own)
-    found = Enclosure(boundary, "body", np.concatenate([triangles, caps]), len(triangles), apexes)
-    if not kind:
-        kind = "body" if not is_mesh or _is_body(found, own) else "duct"
-    if kind == "duct":
-        closed = [*own, *boundary.other_than(own)]
-        caps, apexes = (caps[:0], apexes[:0]) if is_mesh else _caps(boundary, closed)
-        everything = np.concatenate([boundary.faces_of(closed).triangles()[0], caps])
-        found = Enclosure(boundary, kind, everything, len(triangles), apexes)
+    """Without a `kind`, the geometry decides. A surface file is taken for a body."""
+    own_count = len(boundary.faces_of(own).triangles()[0])
+
+    def closed(names: list[str], kind: Kind, has_holes: bool = True) -> Enclosure:
+        triangles, _ = boundary.faces_of(names).triangles()
+        caps, apexes = _caps(boundary, names) if has_holes else (triangles[:0], np.empty((0, 3)))
+        return Enclosure(boundary, kind, np.concatenate([triangles, caps]), own_count, apexes)
+
+    everything = [*own, *boundary.other_than(own)]
+    body = _whole_body(boundary, own) if is_mesh else everything
+    found = closed(body, "body")
+    if kind == "duct" or (not kind and is_mesh and not _is_body(found, body)):
+        found = closed(everything, "duct", has_holes=not is_mesh)
     if found.volume(found.corners(boundary.points)) >= 0:
         return found
-    return Enclosure(boundary, kind, found.triangles[:, ::-1], found.own_count, found.apexes)
+    return Enclosure(boundary, kind, found.triangles[:, [0, 2, 1]], found.own_count, found.apexes)
+
+
+def _whole_body(boundary: Boundary, own: list[str]) -> list[str]:
+    """With the small walls that they touch, such as the other side of a wing."""
+    points = boundary.points_of(own)
+    middle = (points.min(axis=0) + points.max(axis=0)) / 2
+    reach = np.ptp(flattened(points, boundary.flat), axis=0).max()
+    body = list(own)
+    for name in body:  # it grows as we go
+        vertices = boundary.faces_of([name]).vertices
+        for wall in boundary.of_type("wall"):
+            if wall not in body and np.isin(boundary.faces_of([wall]).vertices, vertices).any():
+                offsets = flattened(boundary.points_of([wall]) - middle, boundary.flat)
+                if abs(offsets).max() < reach:
+                    body.append(wall)
+    return body
 
 
 def _is_body(capped: Enclosure, own: list[str]) -> bool:
@@ -81,21 +100,12 @@ def _is_body(capped: Enclosure, own: list[str]) -> bool:
         return False
     if np.isin(boundary.faces_of(boundary.of_type("wall")).vertices, vertices).all():
         return True  # it is the only wall
-    gaps = np.linalg.norm(_vector_areas_by_apex(capped), axis=1).sum()
+    gap = np.linalg.norm(areas.sum(axis=0))
     walls, everything = (
         np.linalg.norm(boundary.areas_of(names), axis=1).sum()
         for names in (boundary.of_type("wall"), boundary.other_than([]))
     )
-    return bool(gaps < 0.7 * surface or walls < 0.6 * everything)
-
-
-def _vector_areas_by_apex(capped: Enclosure) -> Reals:
-    """(caps, 3), without the front and back of a 2-D case."""
-    caps = slice(capped.own_count, None)
-    sums = np.zeros_like(capped.apexes)
-    areas = area_vectors(capped.corners(capped.boundary.points)[caps])
-    np.add.at(sums, capped.triangles[caps, 0] - len(capped.boundary.points), areas)
-    return flattened(sums, capped.boundary.flat)
+    return bool(gap < 0.7 * surface or walls < 0.6 * everything)
 
 
 def _caps(boundary: Boundary, names: list[str]) -> tuple[Index, Reals]:
@@ -125,9 +135,12 @@ def _caps(boundary: Boundary, names: list[str]) -> tuple[Index, Reals]:
 
 def _apex(boundary: Boundary, rim: Index, neighbours: Index) -> Reals:
     """A point in the planes of all the faces round a hole, if there is one; or else its middle."""
-    middle = boundary.points[rim].mean(axis=0)
     centres, areas = (each[neighbours] for each in boundary.face_geometry)
     normals = areas / (np.linalg.norm(areas, axis=1, keepdims=True) + 1e-300)
+    middle = boundary.points[rim].mean(axis=0)
+    if boundary.flat is not None:
+        is_end = abs(normals[:, boundary.flat]) < 0.5  # of a 2-D outline
+        middle = centres[is_end].mean(axis=0) if is_end.any() else middle
     if not boundary.wedge:
         normals = flattened(normals, boundary.flat)
     heights = ((centres - middle) * normals).sum(axis=1)

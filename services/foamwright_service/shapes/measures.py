@@ -61,11 +61,13 @@ class Gauge:
         heights = (weights * self._corners[triangle, :, self.axis]).sum(axis=1)
         areas = area_vectors(self._corners[triangle])
         cosines = areas[:, self.axis] / np.linalg.norm(areas, axis=1)
+        # On a wall of no thickness, a line leaves before it enters again.
+        heights -= 1e-7 * self._enclosure.boundary.size * np.sign(cosines)
         order = np.lexsort([heights, line])
         pairs = np.column_stack([order[:-1], order[1:]])
         entering, leaving = pairs.T
-        is_inside = (line[entering] == line[leaving]) & (cosines[entering] < 0)
-        is_inside &= (cosines[leaving] > 0) & (heights[leaving] > heights[entering])
+        is_inside = line[entering] == line[leaving]
+        is_inside &= (cosines[entering] < 0) & (cosines[leaving] > 0)
         pairs = pairs[is_inside & (triangle[pairs] < self._enclosure.own_count).any(axis=1)]
         is_square = (abs(cosines[pairs]) > _SQUARELY).all(axis=1)
         pairs = pairs[is_square] if is_square.any() else pairs
