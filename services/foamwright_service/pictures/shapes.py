@@ -1,6 +1,7 @@
 """Pictures of a problem's shapes: a design over its baseline, and the lattice that moves it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -154,7 +155,7 @@ def _control_points(axes: Axes, shape: Shape, shown: Sequence[int]) -> None:
     axes.plot(*places[is_free].T, "o", color=BLUE, markersize=4)
 
 
-def _legend(figure: Figure, marks: dict[str, tuple[str, str, str]]) -> None:
+def _legend(figure: Figure, marks: dict[str, tuple[str, Any, str]]) -> None:
     """Each mark is a colour, a style of line and a marker."""
     handles = [
         Line2D([], [], color=colour, linestyle=line, marker=marker, markersize=4, label=label)

@@ -87,8 +87,8 @@ class Problem:
                 elif sentences[index] is None:
                     explained = self._hooks.call("explain", designs[index])
                     sentences[index] = explained or "The design breaks a known constraint."
-        for index, design in enumerate(designs) if self._geometric_rules else ():
-            sentences[index] = sentences[index] or self._geometric_breach(design)
+        for row, design in enumerate(designs) if self._geometric_rules else ():
+            sentences[row] = sentences[row] or self._geometric_breach(design)
         return sentences
 
     def key(self, design: Floats, fidelity: str, timeout_s: float | None = None) -> str:

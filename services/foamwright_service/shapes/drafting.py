@@ -177,7 +177,10 @@ def _lattice(name: str, table: Table, layout: _Layout) -> Table:
         effects = _effects(Shape(name, ShapeSpec(**table, **lattice), layout.boundary))
         ranked = sorted(effects, key=lambda key: -effects[key])
         strong = [key for key in ranked if effects[key] > _WEAK * effects[ranked[0]]]
-        if len(strong) >= _ENOUGH_VARIABLES[len(lattice["move"])] or math.prod(points) > 10 * MOST_VARIABLES:
+        if (
+            len(strong) >= _ENOUGH_VARIABLES[len(lattice["move"])]
+            or math.prod(points) > 10 * MOST_VARIABLES
+        ):
             break
         gaps = weights * layout.extent / points
         points[max(layout.can_vary(), key=lambda axis: gaps[axis])] += 1

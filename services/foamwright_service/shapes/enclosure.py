@@ -1,6 +1,6 @@
 """The closed surface that a shape's patches belong to: a body's own, or a whole duct's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -65,7 +65,7 @@ def enclose(boundary: Boundary, own: list[str], kind: Kind | None, is_mesh: bool
         found = closed(everything, "duct", has_holes=not is_mesh)
     if found.volume(found.corners(boundary.points)) >= 0:
         return found
-    return Enclosure(boundary, kind, found.triangles[:, [0, 2, 1]], found.own_count, found.apexes)
+    return replace(found, triangles=found.triangles[:, [0, 2, 1]])
 
 
 def _whole_body(boundary: Boundary, own: list[str]) -> list[str]:
