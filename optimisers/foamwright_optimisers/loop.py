@@ -22,7 +22,7 @@ from foamwright_optimisers.visited import Visited
 _MOST_REFUSALS_IN_A_ROW = 20_000
 _MOST_REPEATS_IN_A_ROW = 1000
 #: A design is proposed in ignorance of those under way, so a run needs several rounds to learn.
-_LEAST_ROUNDS = 5
+_LEAST_ROUNDS = 4
 
 
 class Loop:

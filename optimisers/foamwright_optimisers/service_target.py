@@ -1,6 +1,8 @@
 """A problem of the service, as something for a run to evaluate."""
 
-from collections import defaultdict
+import statistics
+import time
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 _CHEAP = f"The cheap problems are {', '.join(FUNCTIONS)}, as in shifted-ackley-10."
 _LONGEST_WAIT_S = 5.0
+_REMEMBERED_TIMES = 20
 
 
 class ServiceTarget:
@@ -72,6 +75,9 @@ class ServiceQueue(Queue):
         self._target = target
         self._search = run.search
         self._slots = slots
+        self._solves_s: deque[float] = deque(maxlen=_REMEMBERED_TIMES)
+        self._refills_s: deque[float] = deque(maxlen=_REMEMBERED_TIMES)
+        self._collected_at: float | None = None
         self._log_notice = Notices()
         self._waiting: dict[Task, Evaluation] = {}
         self._left_over: dict[tuple[object, ...], Evaluation] = {}
@@ -82,7 +88,16 @@ class ServiceQueue(Queue):
                 self._left_over[each.fidelity, *each.design] = each
 
     def slots(self) -> int:
-        return self._slots()
+        """The search's share, and enough spare designs for the slots that come free meanwhile.
+
+        A slot that comes free waits for the rest of one refill, and then for its own. By Little's
+        law, slots × that wait / a solve's time are idle. With long solves that rounds to none.
+        """
+        share = self._slots()
+        if not (self._solves_s and self._refills_s):
+            return share
+        idle = share * 2 * statistics.fmean(self._refills_s) / statistics.fmean(self._solves_s)
+        return share + min(round(idle), share // 3)
 
     def add(self, tasks: list[Task]) -> None:
         new: dict[str, list[Task]] = defaultdict(list)
@@ -96,17 +111,22 @@ class ServiceQueue(Queue):
             designs = [task.design for task in alike]
             queued = self._target.problem.submit(designs, fidelity=fidelity, search=self._search)
             self._waiting.update(zip(alike, queued, strict=True))
+        if self._collected_at is not None:
+            self._refills_s.append(time.monotonic() - self._collected_at)
 
     def collect(self) -> None:
         latest = self._target.client.wait(
             self._waiting.values(), wait_for="any", timeout_s=_LONGEST_WAIT_S, progress=self._note
         )
+        self._collected_at = time.monotonic()
         finished = [pair for pair in zip(self._waiting, latest, strict=True) if pair[1].finished]
         for task, evaluation in sorted(finished, key=lambda pair: pair[1].state is not State.DONE):
             del self._waiting[task]
             self._target.check(evaluation)
             task.result = evaluation
             self.notice = None
+            if evaluation.wall_s and not evaluation.cached:
+                self._solves_s.append(evaluation.wall_s)
 
     def _note(self, progress: Progress) -> None:
         self._log_notice(progress)

@@ -1,11 +1,15 @@
 """`foamwright optimise`, against a real server."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import psutil
 import pytest
 
-from foamwright_optimisers import read_run
+from foamwright_optimisers import fetch_run, read_run
 from tests.support import problems
+from tests.support.processes import until
 from tests.support.servers import embedded
 
 REFERENCE = """
@@ -118,9 +122,92 @@ def test_the_winner_is_solved_again_at_reference_by_openfoam(command, tmp_path):
         ("quick --budget 5 --method lsad", "no method 'lsad'"),
         ("quick --budget 5 --fidelity fine", "no fidelity 'fine'"),
         ("quick --budget 5 --coarse-cost nan", "coarse_cost is nan"),
+        ("quick --budget 5 --batch 2 --parallel 2", "either batch or parallel"),
+        ("quick --budget 5 --start none.csv", "none.csv"),
+        ("quick --budget 5 --detach --save run.jsonl", "takes no --save"),
+        ("ackley-2 --budget 5 --detach", "is a cheap problem"),
         ("quick --budget 5 --feasibility yes", "--feasibility"),
     ],
 )
 def test_a_mistake_is_named_and_nothing_is_evaluated(optimise, client, line, message):
     assert message in optimise(f"{line} --tag mistake", status=2).err
     assert not client.evaluations(tag="mistake")
+
+
+def test_its_run_is_listed_as_a_search_and_keeps_that_id_when_it_is_extended(optimise, client):
+    first = fields(optimise("quick --budget 8 --seed 11 --save run.jsonl").out)
+    assert first["baseline"].startswith("square = 5. The best is")
+    second = fields(optimise("quick --budget 10 --seed 11 --save run.jsonl").out)
+    search = client.get_search(first["search"])
+    assert second["search"] == search.id
+    assert (search.runner, search.state, search.budget, search.spent) == ("client", "done", 10, 10)
+    assert search.leader.id == second["evaluation"]
+    assert len(client.evaluations(search=search.id)) == 10
+    assert fetch_run(client, search.id).records == read_run("run.jsonl").records
+
+
+def test_it_starts_from_stored_evaluations_for_free_and_from_a_file(optimise, client, folder):
+    problem = client.problem(problems.quick(folder, "known").name)
+    problem.evaluate_many([[1, 2], [0.001, 0], [3, -4.5], [0.001, 0]])
+    Path("start.csv").write_text("y;x\n0;0,001\n2,5;-1\n")
+    found = fields(optimise("known --budget 3 --from-stored --start start.csv --save run").out)
+    firsts = [(each.design, each.origin, each.cost) for each in read_run("run").records[:3]]
+    assert firsts == [([1, 2], "baseline", 0), ([0.001, 0], "stored", 0), ([3, -4.5], "stored", 0)]
+    asked = client.evaluations(search=found["search"])
+    assert (len(asked), asked[0].design) == (3, [-1, 2.5])
+    assert read_run("run").best.objective <= 1e-6
+
+
+def test_a_front_is_shown_with_the_variables_that_matter(command):
+    printed = command("optimise", "branin-currin", "--method=random", "--budget=40", "--save=run")
+    front = read_run("run").front
+    assert f"{len(front)} designs that no other beats" in printed.out
+    assert all(f"{record.objectives[1]:.6g}" in printed.out for record in front)
+    assert fields(printed.out)["matters"].startswith("f1: x")
+
+
+def test_a_detached_search_is_followed_extended_and_listed(optimise, command, gateway):
+    def searches(*words, **expected):
+        return command("searches", *words, "--url", gateway.url, **expected)
+
+    identity = optimise("mixed --budget 4 --method random --detach").out.strip()
+    found = fields(searches(identity, "--follow").out)
+    assert (found["state"], found["spent"][:6]) == ("done", "4 of 4")
+    assert "can only grow" in searches(identity, "--budget=3", status=2).err
+    assert json.loads(searches(identity, "--budget=6", "--follow", "--json").out)["spent"] == 6
+    assert searches().out.splitlines()[1].split()[:5] == [identity, "mixed", "RS", "done", "6/6"]
+
+
+def test_without_a_server_a_detached_search_goes_on_in_the_background(command, folder):
+    place = ["--problems", folder / "quick", "--data-dir=data"]
+    identity = command("optimise", "quick", "--budget=3", "--detach", *place).out.strip()
+
+    def has_ended():
+        return not any(
+            identity in (each.info["cmdline"] or []) for each in psutil.process_iter(["cmdline"])
+        )
+
+    until(has_ended, 120)
+    assert fields(command("searches", identity, *place).out)["state"] == "done"
+
+
+def test_stopping_a_clients_search_on_the_server_ends_the_command(optimise, client):
+    def stop_it():
+        [waiting] = until(lambda: client.evaluations(tag="stopped"), 60)
+        client.get_search(waiting.search).stop()
+
+    Path("long.csv").write_text("3000,1\n")
+    with ThreadPoolExecutor() as threads:
+        threads.submit(stop_it)
+        line = "sleeper --budget 1 --no-baseline --start long.csv --tag stopped"
+        assert "was stopped on the server" in optimise(line, status=1).err
+
+
+def test_an_edit_during_a_search_fails_it_and_undoing_that_lets_it_resume(client, folder):
+    problem = problems.quick(folder, "edited")
+    search = client.search("edited", 2, method="random").wait(120)
+    problems.edit(problem / "hooks.py", '["y"] ** 2', '["y"] ** 4')
+    assert "no longer compare" in search.extend(3).wait(120).error
+    assert (search.state, search.spent) == ("failed", 2)
+    problems.edit(problem / "hooks.py", '["y"] ** 4', '["y"] ** 2')
+    assert (search.extend().wait(120).state, search.spent) == ("done", 3)
