@@ -7,6 +7,7 @@ import tarfile
 import pytest
 
 from foamwright_service.cli.entry import main
+from foamwright_service.drafting import trial
 from foamwright_service.foam import installation
 from foamwright_service.problems.catalogue import load_problem
 from tests.support import problems
@@ -90,7 +91,8 @@ def test_check_explains_a_mistake(foamwright, tmp_path, file, old, new, expected
         "multiphase/interFoam/laminar/damBreak/damBreak",
     ],
 )
-def test_draft_of_a_tutorial_loads(foamwright, tmp_path, tutorial):
+def test_draft_of_a_tutorial_loads(foamwright, tmp_path, tutorial, monkeypatch):
+    monkeypatch.setattr(trial, "_PATIENCE_CPU_S", 0.5)
     case = installation.default().tutorials / tutorial
     assert foamwright("new", case, "--output", "drafted")[0] == 0
     problem = load_problem(tmp_path / "drafted")
@@ -107,6 +109,7 @@ def solved_by_hand(foamwright, tmp_path):
     """The draft for a case that has its mesh, and both 0.orig and 0."""
     assert foamwright("check", EXAMPLES / "channel", "--keep", "solved.tar.gz")[0] == 0
     subprocess.run(["tar", "xzf", "solved.tar.gz"], check=True)
+    (tmp_path / "case/Allrun").unlink()
     shutil.copytree(tmp_path / "case/0", tmp_path / "case/0.orig")
     assert foamwright("new", "case", "-o", "drafted")[0] == 0
     return tmp_path / "drafted/problem.toml"

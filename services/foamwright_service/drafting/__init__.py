@@ -1,1 +1,1 @@
-"""Drafts a problem for an existing case, from what its own steps make of it."""
+"""Drafts a `problem.toml` for an existing case, from what a trial run of its steps shows."""

@@ -44,6 +44,11 @@ class Call:
             return (self.case / self.arguments[self.arguments.index("-case") + 1]).resolve()
         return self.case
 
+    @property
+    def solved_part(self) -> Path:
+        """Where the mesh and the fields are that it reads, or the first part of them."""
+        return self.case / "processor0" if self.ranks > 1 else self.case
+
     def solves(self) -> bool:
         """Whether it is a solver's run. potentialFoam is one only where the case names it."""
         if is_mesher(self.name) or any(map(_SOLVES_NOTHING.fullmatch, self.arguments)):

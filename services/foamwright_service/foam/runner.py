@@ -18,6 +18,7 @@ from pathlib import Path
 from foamwright_service.casekit import Case
 from foamwright_service.errors import Fault
 from foamwright_service.foam import calls, dialect, failures, log, solving
+from foamwright_service.foam.arrival import Arrival
 from foamwright_service.foam.calls import Call
 from foamwright_service.foam.installation import SYSTEM_PATH, Installation
 from foamwright_service.foam.log import LOG_BYTES
@@ -60,6 +61,7 @@ class Run:
         self._programs = programs_on(self.environment["PATH"]) if installation else frozenset()
         self._logs: list[Path] = []
         self._discarded_log = ""
+        self._arrival: Arrival | None = None
         self._script_log: Path | None = None
         self._solver_name = ""
         self.deformation = fidelity.shapes.deformation(values, root)
@@ -94,7 +96,7 @@ class Run:
 
         self.follow(on_solver)
         if len(seen) < chosen:
-            raise self._too_few_runs(len(seen))
+            raise self.too_few_runs(len(seen))
         self.case = seen[-1].case
         return seen[-1]
 
@@ -111,6 +113,7 @@ class Run:
         with self._workspace.limiting_python():
             self._fidelity.write_case(start, self._values)
             stages.before_steps(self._fidelity, self._values, start)
+        self._arrival = Arrival(self._fidelity.template, start, self._fidelity.words(self._values))
         if self._installation:
             dialect.require_suited(self.case, self._installation.version)
         steps = [(step, self._call(step, start)) for step in self._fidelity.recipe.steps]
@@ -186,6 +189,8 @@ class Run:
         """The mesh and the fields are in `solver.case`, and the solver has not begun."""
         self.case = solver.case
         (self.case / "case.foam").touch()
+        if self._arrival:
+            self._arrival.require(solver, solving.expander(solver, self._workspace))
         with self._workspace.limiting_python():
             if self.deformation:
                 self._values = self._values | self.deformation.finish(self.case)
@@ -226,7 +231,7 @@ class Run:
             return guess
         is_own_solver = runs == 0 and "Time = " in self._script_said()
         if runs < (chosen or 1) and not is_own_solver:
-            raise self._too_few_runs(runs)
+            raise self.too_few_runs(runs)
         return guess if chosen and runs else runs
 
     def _answer(self) -> Answer:
@@ -297,7 +302,7 @@ class Run:
     def _script_said(self) -> str:
         return log.excerpt(self._script_log, LOG_BYTES) if self._script_log else ""
 
-    def _too_few_runs(self, runs: int) -> Fault:
+    def too_few_runs(self, runs: int) -> Fault:
         if runs:
             return Fault(f"solver_run is {self._chosen_run()}, but the script made only {runs}.")
         last_words = " ".join(self._script_said().splitlines()[-2:])

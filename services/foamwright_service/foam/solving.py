@@ -1,6 +1,7 @@
 """Runs a solver under watch, and stops it once it has an answer."""
 
 import math
+import os
 import shutil
 import tempfile
 import time
@@ -24,7 +25,13 @@ def expander(call: Call, workspace: Workspace) -> Expand:
     def expand(path: Path) -> str | None:
         if not shutil.which("foamDictionary", path=call.environment["PATH"]):
             return None
-        command = ["foamDictionary", "-expand", str(path.relative_to(call.case))]
+        command = [
+            "foamDictionary",
+            "-expand",
+            "-precision",
+            "15",
+            os.path.relpath(path, call.case),
+        ]
         with tempfile.NamedTemporaryFile(dir=workspace.folder) as file:
             output = Path(file.name)
             status = workspace.run(command, output, call.environment, None, call.case)

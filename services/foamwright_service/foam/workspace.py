@@ -220,6 +220,16 @@ class Workspace:
             )
 
     @contextlib.contextmanager
+    def limiting_cpu(self, cpu_s: float) -> Iterator[None]:
+        """Allows the block this much more CPU, in place of the attempt's limit."""
+        limits = self._limits
+        self._limits = limits.model_copy(update={"cpu_s": self.cpu_s + cpu_s})
+        try:
+            yield
+        finally:
+            self._limits = limits
+
+    @contextlib.contextmanager
     def limiting_python(self) -> Iterator[None]:
         """Holds a problem's own Python to the limits too. Only a main thread can be interrupted."""
         if threading.current_thread() is not threading.main_thread():

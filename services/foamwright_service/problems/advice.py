@@ -15,6 +15,11 @@ _FOR_FAULT = {
     'cannot find file "[^"]*polyMesh|find file "points"': (
         "The case has no mesh. Add a step that makes one, such as blockMesh, before the solver."
     ),
+    "cannot stat|can't open|No such file": (
+        "If that file exists beside the case, list it under `uses` in problem.toml, so that it is "
+        "copied too."
+    ),
+    ": not found|command not found": "Install that program on every worker.",
     "cannot find file": "Add that file to the case, or a step that makes it.",
     "Cannot find patchField entry": "Give that patch an entry under boundaryField.",
     "Entry '.*' not found": "Add that entry there.",
@@ -41,7 +46,8 @@ def for_fault(message: str, locate: Callable[[str], Path]) -> list[str]:
     for name, line in _PLACE.findall(message):
         path = PurePosixPath(name)
         files = [locate(str(each)) for part in [path, *path.parents] for each in _undotted(part)]
-        if file := next(filter(Path.is_file, files), None):
+        file = next(filter(Path.is_file, files), None)
+        if file:
             lines.append(f"See {file}, line {line}." if line else f"See {file}.")
     remedies = [remedy for clue, remedy in _FOR_FAULT.items() if re.search(clue, message)]
     return [*lines[:1], *remedies[:1]]

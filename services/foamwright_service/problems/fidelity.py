@@ -80,6 +80,7 @@ class Fidelity:
             returned = [key for key, output in recipe.outputs.items() if not output.hidden]
             watch = [*watch, *scored, *returned]
         self.watched = {t: self._expression(t, ["convergence", "watch"]) for t in watch}
+        self.case_inputs = self._with_terms(set().union(*self.template.fields.values()))
         self._check_effects()
 
     def values(self, design: Values, settings: Mapping[str, Any] | None = None) -> Values:
@@ -120,11 +121,11 @@ class Fidelity:
         return None
 
     def write_case(self, case: Path, values: Values) -> None:
-        self.template.write(case, self._words(values))
+        self.template.write(case, self.words(values))
 
     def command(self, step: Step, values: Values) -> list[str]:
         """Split before it is filled, so that a value stays one argument."""
-        return [fill(word, self._words(values)) for word in shlex.split(step.run)]
+        return [fill(word, self.words(values)) for word in shlex.split(step.run)]
 
     def outputs(self, values: Values, readings: Values) -> Values:
         """`values`, with the readings and every output that follows from them."""
@@ -210,7 +211,8 @@ class Fidelity:
             raise self._toml.error(["constraints"], message)
         return result
 
-    def _words(self, values: Values) -> Values:
+    def words(self, values: Values) -> Values:
+        """The values as a case's files get them: with each option by its name."""
         variables = self._toml.spec.variables
         return values | {k: v.options[values[k]] for k, v in variables.items() if v.options}
 

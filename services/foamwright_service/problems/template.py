@@ -60,8 +60,8 @@ class CaseTemplate:
         self.manifest = snapshot.Manifest.of(folder)
         self.start = layout.start_folder(folder, recipe.case)
         files = layout.layered(folder, recipe.case)
-        self._code = "\n".join(scripts.reached(files, [s.run for s in recipe.steps]).values())
-        files = layout.restored(files, self._code)
+        self.code = "\n".join(scripts.reached(files, [s.run for s in recipe.steps]).values())
+        files = layout.restored(files, self.code)
         self._folders = [name for name, path in files.items() if path.is_dir()]
         self._copied = {name: path for name, path in files.items() if not path.is_dir()}
         self._texts: dict[str, str] = {}
@@ -82,7 +82,7 @@ class CaseTemplate:
                     raise toml.error(["entries", name, path_in_file], str(error)) from None
         self.fields = {name: set(FIELD.findall(text)) for name, text in self._texts.items()}
         self.varies_mesh = self._varies_mesh(files, recipe)
-        if self.varies_mesh and any(map(is_generator, re.findall(r"\w+", self._code))):
+        if self.varies_mesh and any(map(is_generator, re.findall(r"\w+", self.code))):
             # An old mesh would make a script skip its mesher, or hide that it made nothing.
             self._copied = {n: path for n, path in self._copied.items() if not _MESH.match(n)}
 
@@ -119,7 +119,7 @@ class CaseTemplate:
         plain = layout.without_orig(name)
         parts = [each for each in files if re.sub(r"^processor\d+/", "", each) == name != each]
         twins = [each for each in files if layout.without_orig(each) == plain]
-        if name in files and "orig" not in self._code:
+        if name in files and "orig" not in self.code:
             twins = [name]
         if not twins and not parts:
             hint = suggestion(name, list(files))

@@ -2,9 +2,15 @@
 
 import reprlib
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from foamwright.model import Result
+    from foamwright_service.problems.problem import Problem
+
+_TRIALS_CPU_S = 300
 
 
 def command(
@@ -15,8 +21,12 @@ def command(
     keep: Annotated[
         Path | None, typer.Option(dir_okay=False, help="Save the solved case as this .tar.gz.")
     ] = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Do not try whether each variable has an effect.")
+    ] = False,
 ) -> None:
-    """Run a problem's example design once, and explain what is wrong."""
+    """Solve a problem's example design, try each variable, and explain what is wrong."""
+    import os
     import shutil
     import tempfile
 
@@ -52,16 +62,51 @@ def command(
     typer.echo(f"{outcome.reason}: {outcome.evidence} ({outcome.cpu_s:.2f} s of CPU)")
     if keep and outcome.archive:
         with tempfile.NamedTemporaryFile() as packed, replacing(keep) as file:
+            os.fchmod(file.fileno(), 0o600)  # as private as the most private case
             shutil.copyfileobj(outcome.archive, packed)
             packed.flush()
             file.writelines(artefacts.read(Path(packed.name), artefacts.CASE))
     if outcome.reason and not outcome.reason.is_solved:
         typer.echo(advice.FOR_VERDICT[outcome.reason], err=True)
         raise typer.Exit(1)
-    shown: dict[str, object] = {"objective": outcome.objectives[0]}
-    if len(outcome.objectives) > 1:
-        shown = {"objectives": outcome.objectives}
-    shown |= outcome.outputs
-    shown |= {f"margin of {limit}": margin for limit, margin in outcome.margins.items()}
+    _show(outcome)
+    if not quick:
+        with Console(stderr=True).status("Trying each variable"):
+            _report_effects(problem, fidelity, outcome)
+
+
+def _show(result: "Result") -> None:
+    shown: dict[str, object] = {"objective": result.objectives[0]}
+    if len(result.objectives) > 1:
+        shown = {"objectives": result.objectives}
+    shown |= result.outputs
+    shown |= {f"margin of {limit}": margin for limit, margin in result.margins.items()}
     for name, value in shown.items():
         typer.echo(f"  {name} = {reprlib.repr(value)}")
+
+
+def _report_effects(problem: "Problem", fidelity: str, example: "Result") -> None:
+    from foamwright_service.errors import Fault
+    from foamwright_service.worker import effects
+    from foamwright_service.worker.attempt import run_attempt
+
+    spent_s = 0.0
+    for name, value, design in effects.trials(problem, fidelity):
+        if spent_s > _TRIALS_CPU_S:
+            typer.echo(
+                f"After {spent_s:.0f} s of CPU, the variables from {name} on were not tried."
+            )
+            return
+        try:
+            moved = run_attempt(problem, design, fidelity)
+        except Fault as fault:
+            typer.echo(f"With {name} = {value}: {fault}", err=True)
+            raise typer.Exit(1) from None
+        spent_s += moved.cpu_s or 0.0
+        if effects.is_unchanged(problem.fidelities[fidelity], name, example, moved):
+            typer.echo(
+                f"Warning: {name} changes nothing. With {name} = {value}, the outputs are the same"
+                f"{f' to within {effects.NOISE:.1%}' if moved.iterations else ''}. See that the "
+                "solver uses the entry that it sets, and that its bounds are far enough apart.",
+                err=True,
+            )

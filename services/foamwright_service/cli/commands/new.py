@@ -24,22 +24,35 @@ def command(
     ] = None,
 ) -> None:
     """Draft a problem.toml for an existing case, in a new folder. The case is only read."""
+    from rich.console import Console
+
+    from foamwright_service.drafting import outputs, trial, variable
+    from foamwright_service.drafting.draft import Draft
     from foamwright_service.errors import ProblemError
     from foamwright_service.problems.catalogue import BUILT_IN, name_for
-    from foamwright_service.problems.draft import draft
     from foamwright_service.problems.toml_file import FILE_NAME
 
-    case, here = case_dir.resolve(), Path.cwd()
-    parent = case.parent if here.is_relative_to(case) else here
+    case = case_dir.resolve()
+    parent = case.parent if Path.cwd().is_relative_to(case) else Path.cwd()
     folder = (output or parent / f"{case.name}-problem").resolve()
-    name = name_for(case)
-    name = f"my-{name}" if (BUILT_IN / name / FILE_NAME).exists() else name
-    # A neighbour is named relatively, so that the two can move together.
-    is_near = case.is_relative_to(folder.parent)
-    text = draft(case, name, os.path.relpath(case, folder) if is_near else str(case))
     if (folder / FILE_NAME).exists():
         raise ProblemError("exists already. Choose another --output.", str(folder / FILE_NAME))
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / FILE_NAME).write_text(text, "utf-8")
+    name = name_for(case)
+    if (BUILT_IN / name / FILE_NAME).exists():
+        name = f"my-{name}"
+    # A neighbour is named relatively, so that the two can move together.
+    is_near = case.is_relative_to(folder.parent)
+    path = os.path.relpath(case, folder) if is_near else str(case)
+
+    status = Console(stderr=True).status("Running the case as far as its solver")
+    with status, trial.inspected(case) as inspected:
+        draft = Draft(name, path, inspected.steps)
+        variable.add_variable(draft, inspected)
+        outputs.add_outputs(draft, inspected)
+    # The draft tells of the case, so it is no more readable than the case.
+    folder.mkdir(case.stat().st_mode & 0o777 | 0o700, parents=True, exist_ok=True)
+    (folder / FILE_NAME).write_text(draft.text(), "utf-8")
+    if inspected.unready:
+        typer.echo(f"Drafted from the case's files alone. {inspected.unready}", err=True)
     typer.echo(f"Wrote {folder / FILE_NAME}. Edit it, then try it:")
     typer.echo(f"  foamwright check {shlex.quote(os.path.relpath(folder))}")

@@ -1,0 +1,71 @@
+"""The parts of a first `problem.toml`, and its text."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+Table = dict[str, Any]
+
+
+@dataclass
+class Draft:
+    name: str
+    case: str  # the path by which the problem's folder reaches the case
+    steps: list[str | Table]
+    variables: dict[str, Table] = field(default_factory=dict)
+    derived: dict[str, str] = field(default_factory=dict)
+    entries: dict[str, dict[str, str]] = field(default_factory=dict)
+    outputs: dict[str, str | Table] = field(default_factory=dict)
+    objective: Table = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)  # any others, by their headings
+
+    def set_entry(self, file: str, path: str, value: str) -> None:
+        self.entries.setdefault(file, {})[path] = value
+
+    def text(self) -> str:
+        lines = [
+            "# A draft that runs as it stands. Change the variables and the objective to the ones",
+            "# that you care about, then try it with `foamwright check`.",
+            *_pairs({"name": self.name, "case": self.case, "steps": self.steps}),
+            *_table("variables", self.variables),
+        ]
+        if self.variables:
+            lines.append('# baffles = { kind = "integer", lower = 0, upper = 4 }')
+            lines.append('# model = { options = ["kEpsilon", "realizableKE"] }')
+        lines += _table("derived", self.derived)
+        for number, (file, changes) in enumerate(self.entries.items()):
+            blank, *table = _table(f"entries.{_value(file)}", changes)
+            note = (
+                "# Each line replaces one entry in a copy of the case. A leading + adds an entry."
+            )
+            lines += [blank, note, *table] if number == 0 else [blank, *table]
+        for heading, content in self.tables.items():
+            lines += _table(heading, content)
+        lines += _table("outputs", self.outputs)
+        lines += _table("objective", self.objective)
+        lines += _table("limits", {"cpu_s": 3600})
+        return "\n".join(lines) + "\n"
+
+
+def _table(heading: str, content: Table) -> list[str]:
+    return ["", f"[{heading}]", *_pairs(content)] if content else []
+
+
+def _pairs(table: Table) -> list[str]:
+    return [
+        f"{key if re.fullmatch(r'[A-Za-z0-9_-]+', key) else _value(key)} = {_value(value)}"
+        for key, value in table.items()
+    ]
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(_pairs(value))} }}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_value, value))}]"
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    if isinstance(value, str) and "\n" in value and "'''" not in value:
+        return f"'''{value}'''"
+    return json.dumps(value, ensure_ascii=False)
