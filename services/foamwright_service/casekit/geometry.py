@@ -3,6 +3,8 @@
 Vectors are (3, n) here, with a row for each axis, on which NumPy is several times faster.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from foamwright_service.casekit.foamfile import Index, Reals
@@ -30,19 +32,19 @@ def face_geometry(points: Reals, faces: Faces) -> tuple[Reals, Reals]:
 def cell_geometry(mesh: Mesh, face_centres: Reals, face_areas: Reals) -> tuple[Reals, Reals]:
     """The centre and the volume of each cell, as sums over pyramids on its faces."""
     count = mesh.cell_count
-    inner = len(mesh.neighbour)
-    sides = [(mesh.owner, slice(None), 1), (mesh.neighbour, slice(inner), -1)]
+    sums = np.zeros((4, count))
+    for cells, faces, _ in _sides(mesh):
+        _add(sums, cells, [*face_centres[:, faces], np.ones(len(cells))])
+    apexes = sums[:3] / sums[3]
 
-    totals = sum(_sums(cells, face_centres[:, faces], count) for cells, faces, _ in sides)
-    apexes = np.asarray(totals / sum(np.bincount(cells, minlength=count) for cells, _, _ in sides))
-    volumes = np.zeros(count)
-    moments = np.zeros((3, count))
-    for cells, faces, sign in sides:
+    sums[:] = 0
+    for cells, faces, sign in _sides(mesh):
         heights = face_centres[:, faces] - apexes.take(cells, axis=1)
         pyramids = sign * dot(face_areas[:, faces], heights) / 3
-        volumes += np.bincount(cells, pyramids, count)
-        moments += _sums(cells, 0.75 * pyramids * heights, count)
-    return apexes + moments / np.where(volumes == 0, 1, volumes), volumes
+        _add(sums, cells, [*(0.75 * pyramids * heights), pyramids])
+    moments, volumes = sums[:3], sums[3]
+    apexes += moments / np.where(volumes == 0, 1, volumes)
+    return apexes, volumes.copy()
 
 
 def dot(first: Reals, second: Reals) -> Reals:
@@ -70,5 +72,14 @@ def _polygons(corners: Reals) -> tuple[Reals, Reals]:
     return middle + offset, normals.sum(axis=1) / 2
 
 
-def _sums(cells: Index, vectors: Reals, count: int) -> Reals:
-    return np.array([np.bincount(cells, axis, count) for axis in vectors])
+def _sides(mesh: Mesh) -> Iterator[tuple[Index, slice, int]]:
+    """Some faces at a time: the cells on one side of them, and 1 if they point out of those."""
+    for cells, sign in [(mesh.owner, 1), (mesh.neighbour, -1)]:
+        for start in range(0, len(cells), 8 * _CHUNK):
+            faces = slice(start, min(start + 8 * _CHUNK, len(cells)))
+            yield cells[faces].astype(np.intp), faces, sign
+
+
+def _add(sums: Reals, cells: Index, rows: list[Reals]) -> None:
+    for total, row in zip(sums, rows, strict=True):
+        np.add.at(total, cells, row)

@@ -4,10 +4,10 @@ A fixed patch does not move. A symmetry plane, and the axis of a wedge, only sli
 A cyclic pair is fixed, unless the lattice moves both of its sides alike.
 """
 
-from dataclasses import dataclass
+import itertools
 
 import numpy as np
-from scipy.spatial import KDTree
+from scipy import ndimage
 
 from foamwright_service.casekit.foamfile import Reals
 from foamwright_service.shapes.boundary import SYMMETRY_TYPES, Boundary
@@ -15,20 +15,48 @@ from foamwright_service.shapes.lattice import Lattice, smoothstep
 from foamwright_service.shapes.spec import AXES, ShapeSpec
 
 _PARALLEL = 1e-3  # radians, within which faces count as one plane
+_STEPS = 24  # of the grid of distances, within the reach of an anchor
+_MOST_NODES = 600_000
+_STILL = 1.2  # steps from an anchor, within which nothing moves: what blurring adds there
 
 
-@dataclass(frozen=True)
 class Anchor:
-    """Points that cannot move along `axes`, nor can anything move freely within `reach` of them."""
+    """Points that cannot move along `axes`, nor can anything move freely within `reach` of them.
 
-    tree: KDTree
-    axes: list[int]
-    reach: float
+    Distances are taken from a grid, since a search for each point of a large mesh takes ten times
+    as long as all the rest. The grid is centred on `middle`, so that symmetry is kept.
+    """
+
+    def __init__(
+        self, points: Reals, axes: list[int], reach: float, middle: Reals, flat: int | None
+    ) -> None:
+        self.axes = axes
+        self._in_plane = [axis for axis in range(3) if axis != flat]
+        points = points[:, self._in_plane]
+        middle = middle[self._in_plane]
+        volume = np.prod(np.ptp(points, axis=0) + 2 * reach)
+        self._step = max(reach / _STEPS, (volume / _MOST_NODES) ** (1 / len(middle)))
+        self._reach = max(reach / self._step - _STILL, 3)  # in steps
+        border = np.ceil(self._reach + _STILL) + 1
+        first = np.floor((points.min(axis=0) - middle) / self._step) - border
+        self._origin = middle + (first - 0.5) * self._step
+
+        # Every node round an anchor's point is at distance 0, and so is the point itself.
+        cells = self._in_steps(points).astype(int)
+        is_off = np.ones(cells.max(axis=1) + int(border) + 2, bool)
+        for corner in itertools.product([0, 1], repeat=len(cells)):
+            is_off[tuple(cells + np.array(corner)[:, None])] = False
+        blurred = ndimage.gaussian_filter(ndimage.distance_transform_edt(is_off), 1, mode="nearest")
+        self._distances = is_off * (blurred - _STILL).clip(0)
 
     def freedom(self, points: Reals) -> Reals:
         """From 0 on the anchor to 1 at `reach` from it."""
-        distances, _ = self.tree.query(points, distance_upper_bound=self.reach)
-        return smoothstep(np.asarray(distances) / self.reach)
+        places = self._in_steps(points[:, self._in_plane])
+        distances = ndimage.map_coordinates(self._distances, places, order=1, mode="nearest")
+        return smoothstep(distances / self._reach)
+
+    def _in_steps(self, points: Reals) -> Reals:
+        return np.asarray((points - self._origin).T / self._step)
 
 
 def anchors(spec: ShapeSpec, boundary: Boundary, own: list[str], lattice: Lattice) -> list[Anchor]:
@@ -58,17 +86,11 @@ def anchors(spec: ShapeSpec, boundary: Boundary, own: list[str], lattice: Lattic
     reach = spec.fade or lattice.spacing
     found = []
     for axes, groups in held.items():
-        points = flattened(np.concatenate(groups), boundary.flat)
+        points = np.concatenate(groups)
         points = points[lattice.holds(points, reach)]
         if axes and len(points):
-            tree = KDTree(points, balanced_tree=False, compact_nodes=False)
-            found.append(Anchor(tree, list(axes), reach))
+            found.append(Anchor(points, list(axes), reach, lattice.box.mean(axis=0), boundary.flat))
     return found
-
-
-def flattened(points: Reals, flat: int | None) -> Reals:
-    """In the plane of a 2-D case, so that its front and back move alike."""
-    return points if flat is None else points * (np.arange(3) != flat)
 
 
 def _moves_with_its_twin(spec: ShapeSpec, boundary: Boundary, name: str, lattice: Lattice) -> bool:

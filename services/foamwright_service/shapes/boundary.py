@@ -144,10 +144,12 @@ class Boundary:
         return int(abs(normals[0]).argsort()[1]), np.asarray(on_axis, float)
 
     def is_like(self, other: "Boundary") -> bool:
-        """Whether the patches have the same areas and places, however they are numbered."""
+        """Whether the patches have the same sizes and places, however they are numbered."""
         if self.patches.keys() != other.patches.keys():
             return False
-        for name in self.patches:
+        for name, patch in self.patches.items():
+            if len(patch.faces) != len(other.patches[name].faces):
+                return False
             area, middle, extent = self._summary(name)
             other_area, other_middle, other_extent = other._summary(name)
             length = _SAME * extent.max() + 0.1 * _SAME * abs(middle).max()
@@ -161,6 +163,11 @@ class Boundary:
         areas = np.linalg.norm(self.areas_of([name]), axis=1) + 1e-300
         middle = np.average(self.face_geometry[0][self.patches[name].span], axis=0, weights=areas)
         return areas.sum(), middle, np.ptp(self.points_of([name]), axis=0)
+
+
+def flattened(vectors: Reals, flat: int | None) -> Reals:
+    """In the plane of a 2-D case."""
+    return vectors if flat is None else vectors * (np.arange(3) != flat)
 
 
 def _answers_to(name: str, patch: Patch, word: str) -> bool:

@@ -9,8 +9,7 @@ from scipy.spatial import KDTree
 
 from foamwright_service.casekit import Mesh
 from foamwright_service.casekit.foamfile import Reals
-from foamwright_service.shapes.anchors import flattened
-from foamwright_service.shapes.boundary import SYMMETRY_TYPES, Boundary
+from foamwright_service.shapes.boundary import SYMMETRY_TYPES, Boundary, flattened
 from foamwright_service.shapes.enclosure import area_vectors, enclose
 from foamwright_service.shapes.geometries import Geometry
 from foamwright_service.shapes.measures import Gauge

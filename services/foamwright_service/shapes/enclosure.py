@@ -8,8 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from foamwright_service.casekit.foamfile import Index, Reals
-from foamwright_service.shapes.anchors import flattened
-from foamwright_service.shapes.boundary import Boundary
+from foamwright_service.shapes.boundary import Boundary, flattened
 
 Kind = Literal["body", "duct"]
 

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from foamwright_service.casekit.foamfile import Index, Reals
-from foamwright_service.shapes.anchors import flattened
+from foamwright_service.shapes.boundary import flattened
 from foamwright_service.shapes.enclosure import Enclosure, area_vectors
 
 _LINES = {1: 81, 2: 21}  # along each axis of the grid of lines, by how many axes it has

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from foamwright_service.casekit.foamfile import Reals
-from foamwright_service.shapes.anchors import anchors, flattened
+from foamwright_service.shapes.anchors import anchors
 from foamwright_service.shapes.boundary import FLAT_TYPES, SYMMETRY_TYPES, Boundary
 from foamwright_service.shapes.enclosure import Enclosure, area_vectors, enclose
 from foamwright_service.shapes.lattice import Lattice
@@ -52,7 +52,7 @@ class Shape:
         places = points[inside]
         freedom = np.ones_like(places)
         for anchor in self._anchors:
-            freedom[:, anchor.axes] *= anchor.freedom(flattened(places, flat))[:, None]
+            freedom[:, anchor.axes] *= anchor.freedom(places)[:, None]
 
         def displacement(values: Mapping[str, Any]) -> Reals:
             moving = freedom * self.lattice.displacement(places, self.movements(values))
