@@ -28,8 +28,6 @@ from foamwright_optimisers.service_target import ServiceQueue, ServiceTarget
 from foamwright_optimisers.settings import Settings
 from foamwright_optimisers.targets import Target
 
-__all__ = ["Driver", "drive", "method_for", "new_run", "space_for", "stored_run"]
-
 log = logging.getLogger(__name__)
 
 

@@ -17,12 +17,20 @@ def sensitivities_of(run: Run) -> dict[str, Any] | None:
     `r2` says how well a model predicts designs that it was not fitted to. Each of the `shares` is
     a variable's total Sobol index, and its trend is 1, −1 or 0; there are none without trust.
     """
+    records = list(run.records)  # Another thread may be adding to them.
+    if run.analysis[0] != len(records):
+        run.analysis = (len(records), _sensitivities(run, records))
+    found: dict[str, Any] | None = run.analysis[1]
+    return found
+
+
+def _sensitivities(run: Run, records: list[Record]) -> dict[str, Any] | None:
     # SciPy's optimisers are slow to import.
     from foamwright_optimisers.sensitivity import sensitivities
 
     solved = [
         record
-        for record in list(run.records)
+        for record in records
         if record.reason.is_solved
         and record.fidelity == run.settings.fidelity
         and record.origin is not Origin.REPEAT

@@ -67,7 +67,7 @@ def first_designs(problem: ProblemDescription, settings: Settings) -> list[tuple
     if needed > settings.budget and not settings.from_stored:
         raise SettingError(
             f"The designs to start from{' and the baseline' * settings.baseline} take {needed} "
-            f"runs, but the budget is {settings.budget}. Raise it, or give fewer."
+            f"runs, but the budget is {settings.budget}. Raise it, or leave some out."
         )
     return designs
 

@@ -12,8 +12,6 @@ from foamwright_optimisers.space import Floats
 from foamwright_optimisers.standings import Standings
 from foamwright_optimisers.wording import verdict
 
-__all__ = ["Asked", "Ended", "Entry", "Extended", "Record", "Run", "Settings"]
-
 
 class Asked(NamedTuple):
     """The method was asked for up to `n` designs. It is noted only where timing decided that."""

@@ -21,7 +21,7 @@ from foamwright_optimisers import (
     read_run,
     run_file,
 )
-from foamwright_optimisers.driver import space_for
+from foamwright_optimisers.preparing import space_for
 
 DE = Settings(method="de", budget=40)
 

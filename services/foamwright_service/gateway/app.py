@@ -46,7 +46,8 @@ def create_app(service: Service, own_url: str) -> FastAPI:
         },
         dependencies=[Depends(urls.refuse_repeats), Depends(token)],
     )
-    app.state.service, app.state.traffic = service, metrics.Traffic()
+    app.state.service = service
+    app.state.traffic = metrics.Traffic()
     app.state.own_url = own_url
     for module in _ROUTES:
         app.include_router(module.router)

@@ -15,7 +15,8 @@ _PUBLIC = re.compile(r"/|/healthz|/docs|/openapi\.json|/favicon\.ico|/static/.*"
 
 class Guard:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app, self._settings = app, settings
+        self._app = app
+        self._settings = settings
         self._allowed = {_name(host) for host in settings.allowed_hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -23,8 +24,10 @@ class Guard:
         await (refusal.response() if refusal else self._app)(scope, receive, send)
 
     def _refusal(self, scope: Scope) -> Refusal | None:
-        headers, settings = Headers(scope=scope), self._settings
-        host, origin = headers.get("host", ""), headers.get("origin")
+        headers = Headers(scope=scope)
+        settings = self._settings
+        host = headers.get("host", "")
+        origin = headers.get("origin")
         remedy = "If that name is yours, add it to FOAMWRIGHT_ALLOWED_HOSTS."
         # A web site can point a name of its own at loopback, but that does not get it the token.
         any_name = settings.token and not self._allowed
@@ -35,9 +38,11 @@ class Guard:
             return Refusal(403, "forbidden_origin", f"Pages of {origin!r} may not call. {remedy}")
         if _PUBLIC.fullmatch(scope["path"]):
             return None
-        token, variable = settings.token, "FOAMWRIGHT_TOKEN"
+        token = settings.token
+        variable = "FOAMWRIGHT_TOKEN"
         if scope["path"].startswith("/worker/"):
-            token, variable = settings.worker_token, "FOAMWRIGHT_WORKER_TOKEN"
+            token = settings.worker_token
+            variable = "FOAMWRIGHT_WORKER_TOKEN"
         sent = _token(headers.get("authorization", ""))
         if token and not hmac.compare_digest(sent, token.encode()):
             detail = f"The token is {'wrong' if sent else 'missing'}. Send the server's {variable}"

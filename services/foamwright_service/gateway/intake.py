@@ -1,4 +1,4 @@
-"""Checks a request against its problem. It may be slow, so call it by `Service.consult`."""
+"""Checks a request against its problem. It may be slow, so use `Service.in_problem_thread`."""
 
 import functools
 import os
@@ -35,7 +35,8 @@ class Intake:
 
     def descriptions(self) -> Problems:
         """One problem's mistake does not hide the others."""
-        problems, broken = [], {}
+        problems = []
+        broken = {}
         for name in self.catalogue.names():
             try:
                 problems.append(self.problem(name).description)
@@ -48,7 +49,8 @@ class Intake:
         return list(problem.admissible(problem.canonical(designs)).tolist())
 
     def submission(self, request: EvaluationRequest, batch: str | None) -> Submission:
-        problem, fidelity = self.problem(request.problem), request.fidelity or "standard"
+        problem = self.problem(request.problem)
+        fidelity = request.fidelity or "standard"
         if fidelity not in problem.fidelities:
             names = ", ".join(problem.fidelities)
             detail = f"{problem.name} has no fidelity {fidelity}. Choose from: {names}."

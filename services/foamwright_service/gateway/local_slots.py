@@ -33,7 +33,8 @@ class LocalSlots:
 
     def __init__(self, service: Service, fork_server: ForkServer) -> None:
         self.bell = Bell()
-        self._service, self._fork_server = service, fork_server
+        self._service = service
+        self._fork_server = fork_server
         self._id = f"local-{os.urandom(4).hex()}"
         self._claimant = Claimant(self._id, CODE_VERSION, service.settings.lease_s)
         self._free = service.settings.slots
@@ -44,7 +45,7 @@ class LocalSlots:
         service = self._service
         async with asyncio.TaskGroup() as attempts:
             while await self.bell.rung():
-                declined = [p for w in service.workers if w.id == self._id for p in w.declined]
+                declined = self._declined()
                 names = [os.urandom(16).hex() for _ in range(self._free)]
                 if not names:
                     continue
@@ -58,7 +59,8 @@ class LocalSlots:
 
     async def beat(self) -> None:
         """Says that we are alive, renews our leases, and stops what was cancelled elsewhere."""
-        service, lease_s = self._service, self._claimant.lease_s
+        service = self._service
+        lease_s = self._claimant.lease_s
         facts = {"name": socket.gethostname(), "pool": service.pool, "remote": False}
         facts |= {"slots": service.settings.slots, "draining": False}
         await service.write(
@@ -86,13 +88,20 @@ class LocalSlots:
             return "OpenFOAM is being fetched. It is about 250 MB, and this happens only once."
         return None
 
+    def _declined(self) -> list[str]:
+        """The fingerprints of the problems that this machine cannot run."""
+        ours = [worker for worker in self._service.workers if worker.id == self._id]
+        return [fingerprint for worker in ours for fingerprint in worker.declined]
+
     def _interrupt(self, lease: Lease) -> None:
-        if (writer := self._held.get(lease)) and not writer.is_closing():
+        writer = self._held.get(lease)
+        if writer and not writer.is_closing():
             writer.write(b"\n")
 
     async def _attempt(self, job: Job) -> None:
         lease = Lease(job.solve, job.attempt)
-        reader, writer = slot = await self._slot()
+        slot = await self._slot()
+        reader, writer = slot
         self._held[lease] = writer
         async with contextlib.AsyncExitStack() as stack:
             try:
@@ -108,7 +117,8 @@ class LocalSlots:
                     raise
                 died = isinstance(error, EOFError | ConnectionError)
                 message = _DIED if died else f"The worker's report cannot be read: {error}"
-                report, archive = Report(kind="fault", error=message), None
+                report = Report(kind="fault", error=message)
+                archive = None
             del self._held[lease]
             self._free += 1
             self.bell.set()
@@ -123,9 +133,9 @@ class LocalSlots:
 
     async def _slot(self) -> _Slot:
         while self._idle:
-            reader, writer = slot = self._idle.pop()
+            reader, writer = self._idle.pop()
             if not reader.at_eof():
-                return slot
+                return reader, writer
             writer.close()
         return await asyncio.open_connection(
             sock=self._fork_server.new_slot(), limit=MAX_REPORT_BYTES

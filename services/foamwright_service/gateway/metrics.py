@@ -27,10 +27,12 @@ class Counting:
     """Middleware. It also stops browsers from guessing that a reply is a page."""
 
     def __init__(self, app: ASGIApp, traffic: Traffic) -> None:
-        self._app, self._traffic = app, traffic
+        self._app = app
+        self._traffic = traffic
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        began, status = time.perf_counter(), 500
+        began = time.perf_counter()
+        status = 500
 
         async def noting(message: Message) -> None:
             nonlocal status

@@ -48,7 +48,9 @@ _KINDS: dict[type[Exception], tuple[int, str]] = {
 class Refusal(Exception):
     def __init__(self, status: int, kind: str, detail: str, **fields: Any) -> None:
         super().__init__(detail)
-        self.status, self.kind, self.fields = status, kind, fields
+        self.status = status
+        self.kind = kind
+        self.fields = fields
         self.detail = detail.encode(errors="replace").decode()
 
     def response(self, headers: Mapping[str, str] | None = None) -> Response:

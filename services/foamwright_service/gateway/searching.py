@@ -28,7 +28,7 @@ _log = logging.getLogger(__name__)
 
 
 async def start(service: Service, request: search_schemas.SearchRequest, key: str | None) -> Search:
-    new = await service.consult(_checked, service, request, key)
+    new = await service.in_problem_thread(_checked, service, request, key)
     lease_s = _CLIENT_LEASES * service.settings.lease_s
     add = service.store.searches.add
     search = await service.write(add, new, service.pool, lease_s, request.resumes)

@@ -43,7 +43,8 @@ class Service:
     """Its coroutines run on the event loop. The store is read on any thread, and written on one."""
 
     def __init__(self, settings: Settings, private: bool = False) -> None:
-        self.settings, self.intake = settings, Intake(settings.problems)
+        self.settings = settings
+        self.intake = Intake(settings.problems)
         self.store = Store(settings.data_dir, settings.database)
         if settings.artefact_budget_mb is not None:
             self.store.archives.set_budget(settings.artefact_budget_mb * 1e6)
@@ -55,30 +56,35 @@ class Service:
         self.workers: list[Worker] = []  # of our pool, when last looked at
         self.is_stopping = False
         self._writer = ThreadPoolExecutor(1, "store")
-        self._consultants = ThreadPoolExecutor(thread_name_prefix="problems")
+        self._problem_threads = ThreadPoolExecutor(thread_name_prefix="problems")
 
     async def write(self, change: Callable[[*_Arguments], _Result], *given: *_Arguments) -> _Result:
         """A thread of its own, so that slow hooks and pictures cannot hold up a lease."""
         return await asyncio.get_running_loop().run_in_executor(self._writer, change, *given)
 
-    async def consult(self, ask: Callable[[*_Arguments], _Result], *given: *_Arguments) -> _Result:
+    async def in_problem_thread(
+        self, ask: Callable[[*_Arguments], _Result], *given: *_Arguments
+    ) -> _Result:
         """For what loads a problem or runs its hooks, which must not hold up reading the store."""
-        return await asyncio.get_running_loop().run_in_executor(self._consultants, ask, *given)
+        return await asyncio.get_running_loop().run_in_executor(self._problem_threads, ask, *given)
 
     async def submit(
         self, request: EvaluationRequest, batch: str | None = None
     ) -> list[Evaluation]:
         try:
-            submission = await self.consult(self.intake.submission, request, batch)
+            submission = await self.in_problem_thread(self.intake.submission, request, batch)
         except (Refusal, DesignError, ProblemError, Fault):
             # The problem may have been edited or removed since this request was first accepted.
             find = self.store.submissions.repeated
-            if batch and (records := await asyncio.to_thread(find, batch, request.digest())):
+            records = await asyncio.to_thread(find, batch, request.digest()) if batch else []
+            if records:
                 return records
             raise
-        add, limit = self.store.submissions.add, self.settings.max_queue
+        add = self.store.submissions.add
+        limit = self.settings.max_queue
         records = await self.write(add, submission, self.pool, limit)
-        if queued := sum(record.state == State.QUEUED for record in records):
+        queued = sum(record.state == State.QUEUED for record in records)
+        if queued:
             self.dispatch()
         fields = {"batch": submission.batch, "problem": submission.problem, "queued": queued}
         _log.info("batch accepted", extra=fields | {"designs": len(records)})
@@ -108,7 +114,8 @@ class Service:
                 pending = await asyncio.to_thread(self.store.evaluations.pending, asked)
                 self.waiters.finished(asked.difference(each.id for each in pending))
                 await self._adopt(pending)
-                if self.is_stopping or (left_s := deadline - time.monotonic()) <= 0:
+                left_s = deadline - time.monotonic()
+                if self.is_stopping or left_s <= 0:
                     break
                 if not waiter.is_satisfied:
                     rung = await waiter.bell.rung(min(left_s, _POLL_S + len(pending) / 2000))
@@ -123,12 +130,25 @@ class Service:
     async def cancel_batch(self, key: str) -> int:
         return self.stop_solving(await self.write(self.store.evaluations.cancel_batch, key))
 
+    def stop_solving(self, cancellation: Cancellation) -> int:
+        """After the store has cancelled them. Gives how many evaluations that was."""
+        self.waiters.finished(cancellation.evaluations)
+        for dispatcher in self.dispatchers:
+            dispatcher.cancel(cancellation.solves)
+        count = len(cancellation.evaluations)
+        if count:
+            _log.info("cancelled", extra={"evaluations": count, "solves": len(cancellation.solves)})
+        return count
+
     def notice(self, records: Sequence[Evaluation]) -> str | None:
         """A sentence for whoever waits on these, if something holds them up."""
-        if not (waiting := [record for record in records if not record.finished]):
+        waiting = [record for record in records if not record.finished]
+        if not waiting:
             return None
-        if notice := next(filter(None, (each.notice() for each in self.dispatchers)), None):
-            return notice
+        for dispatcher in self.dispatchers:
+            notice = dispatcher.notice()
+            if notice:
+                return notice
         accepting = [worker for worker in self.workers if worker.accepting]
         for fingerprint in {each.fingerprint for each in waiting if each.state == State.QUEUED}:
             if not accepting:
@@ -149,22 +169,13 @@ class Service:
 
     def close(self) -> None:
         self.drawing.close()
-        self._consultants.shutdown(wait=False, cancel_futures=True)
+        self._problem_threads.shutdown(wait=False, cancel_futures=True)
         self._writer.shutdown()
         self.store.database.close()
 
     async def _adopt(self, pending: Sequence[Pending]) -> None:
         """The server that queued a design may be busy or gone, and here somebody wants it."""
-        others = [p.solve for p in pending if p.state == "queued" and p.pool != self.pool]
+        others = [x.solve for x in pending if x.state == State.QUEUED and x.pool != self.pool]
         if others:
             await self.write(self.store.leases.adopt, self.pool, others)
             self.dispatch()
-
-    def stop_solving(self, cancellation: Cancellation) -> int:
-        """After the store has cancelled them. Gives how many evaluations that was."""
-        self.waiters.finished(cancellation.evaluations)
-        for dispatcher in self.dispatchers:
-            dispatcher.cancel(cancellation.solves)
-        if count := len(cancellation.evaluations):
-            _log.info("cancelled", extra={"evaluations": count, "solves": len(cancellation.solves)})
-        return count

@@ -97,7 +97,8 @@ class Evaluations:
         self, filters: Mapping[str, Any], limit: int, skipped: int, is_rising: bool
     ) -> tuple[list[Evaluation], int | None]:
         """Sorted by objective, those without one last, and how many the next page must skip."""
-        objective, number = evaluations.c.objective, evaluations.c.number
+        objective = evaluations.c.objective
+        number = evaluations.c.number
         order = (objective.asc() if is_rising else objective.desc()).nulls_last(), number.desc()
         chosen = sa.select(number).where(*_conditions(filters)).order_by(*order)
         query = _RECORDS.where(number.in_(chosen.offset(skipped).limit(limit + 1)))

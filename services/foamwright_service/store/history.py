@@ -40,7 +40,8 @@ class History:
 
     def throughput(self, span_s: float, steps: int) -> list[int]:
         """How many finished, uncancelled, in each of `steps` equal parts of the last `span_s`."""
-        finished, start = evaluations.c.finished_at, time.time() - span_s
+        finished = evaluations.c.finished_at
+        start = time.time() - span_s
         edges = [start + span_s * step / steps for step in range(steps)] + [start + 2 * span_s]
         parts = [
             sa.select(sa.func.count())
@@ -56,7 +57,8 @@ class History:
 
         So idle time does not count, nor do stored answers, which take no time.
         """
-        sent, finished = evaluations.c.created_at, evaluations.c.finished_at
+        sent = evaluations.c.created_at
+        finished = evaluations.c.finished_at
         query = (
             sa.select(sent, finished)
             .where(finished >= time.time() - span_s, finished > sent, _NOT_CANCELLED)
@@ -107,7 +109,8 @@ class History:
 
         With a `revision`, only those of that revision of the problem count.
         """
-        sign, columns = -1.0 if sense == "maximise" else 1.0, evaluations.c
+        sign = -1.0 if sense == "maximise" else 1.0
+        columns = evaluations.c
         query = (
             sa.select(*columns[Improvement._fields])
             .where(columns.problem == problem, columns.fidelity == fidelity)
@@ -118,7 +121,8 @@ class History:
             .limit(_STRIDE)
         )
         found: list[Improvement] = []
-        since, best = 0.0, math.inf
+        since = 0.0
+        best = math.inf
         with self._database.reading() as connection:
             while rows := connection.execute(query, {"since": since, "best": best}).all():
                 for row in rows:

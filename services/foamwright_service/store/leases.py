@@ -90,7 +90,8 @@ class Leases:
     """
 
     def __init__(self, database: Database, archives: Archives) -> None:
-        self._database, self._archives = database, archives
+        self._database = database
+        self._archives = archives
 
     def waiting(self, pool: str, count: int, but: Collection[str] = ()) -> list[Waiting]:
         """The next in turn, leaving out the problems whose fingerprints are in `but`."""

@@ -49,7 +49,7 @@ def command(
             metavar="N",
             min=1,
             help="Designs that the default method keeps under way. Default: its share of the "
-            "workers, up to a fifth of the budget.",
+            "workers, up to a quarter of the budget.",
         ),
     ] = None,
     batch: Annotated[

@@ -30,7 +30,8 @@ async def submit(
     ] = None,
 ) -> schemas.Evaluations:
     """Evaluates designs, and answers in their order. If one is wrong, none is queued."""
-    service, asked = service_of(request), await bodies.read(request, schemas.EvaluationRequest)
+    service = service_of(request)
+    asked = await bodies.read(request, schemas.EvaluationRequest)
     records = await service.submit(asked, idempotency_key and _as_written(idempotency_key))
     return await _awaited(request, records, query.wait_s)
 
@@ -49,7 +50,8 @@ async def search(
         )
     cursor = int(query.cursor) if query.cursor else None
     if query.id:
-        records, following = await service.get(query.id), None
+        records = await service.get(query.id)
+        following = None
     elif query.order == "newest":
         records, following = await asyncio.to_thread(stored.page, filters, query.limit, cursor)
     else:

@@ -78,7 +78,7 @@ async def overview(request: Request, query: Annotated[Span, Query()]) -> Overvie
 async def best(request: Request, name: Name, query: Annotated[AtFidelity, Query()]) -> Best:
     """Of the problem's present revision: each evaluation that beat all before it, or the front."""
     service = service_of(request)
-    problem = await service.consult(service.intake.problem, name)
+    problem = await service.in_problem_thread(service.intake.problem, name)
     history = service.store.history
     return await asyncio.to_thread(_best, history, problem.description, query)
 

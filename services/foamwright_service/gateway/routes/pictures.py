@@ -46,7 +46,7 @@ async def drawn(service: Service, record: Evaluation, name: str) -> Response:
 
 async def _ask(service: Service, record: Evaluation, name: str | None) -> Any:
     """The version that was evaluated may be gone, or too old for the drawing functions."""
-    *first, last = await service.consult(_requests, service, record, name)
+    *first, last = await service.in_problem_thread(_requests, service, record, name)
     for request in first:
         with contextlib.suppress(ProblemError):
             return await service.drawing.ask(request)
@@ -55,10 +55,12 @@ async def _ask(service: Service, record: Evaluation, name: str | None) -> Any:
 
 def _requests(service: Service, record: Evaluation, name: str | None) -> list[PictureRequest]:
     """With the version that was evaluated, then with the present one if the design fits that."""
-    catalogue, file = service.intake.catalogue, None
+    catalogue = service.intake.catalogue
+    file = None
     versions = [snapshot.find(record.fingerprint)]
     with contextlib.suppress(KeyError, DesignError):
-        file, present = catalogue.pictures(record.problem), catalogue.get(record.problem)
+        file = catalogue.pictures(record.problem)
+        present = catalogue.get(record.problem)
         present.canonical([record.design])
         names = service.store.evaluations.variables([record])[record.fingerprint]
         if names == list(present.spec.variables) and record.fidelity in present.fidelities:

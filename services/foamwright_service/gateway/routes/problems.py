@@ -21,13 +21,13 @@ class Editor(schemas.Schema):
 @router.get("/v1/problems")
 async def problems(request: Request) -> schemas.Problems:
     service = service_of(request)
-    return await service.consult(service.intake.descriptions)
+    return await service.in_problem_thread(service.intake.descriptions)
 
 
 @router.get("/v1/problems/{name}")
 async def problem(request: Request, name: Name) -> ProblemDescription:
     service = service_of(request)
-    found = await service.consult(service.intake.problem, name)
+    found = await service.in_problem_thread(service.intake.problem, name)
     return found.description
 
 
@@ -36,8 +36,9 @@ async def problem(request: Request, name: Name) -> ProblemDescription:
 )
 async def admissible(request: Request, name: Name) -> schemas.Admissible:
     """Which designs meet the known constraints. Nothing is solved or stored."""
-    service, asked = service_of(request), await bodies.read(request, schemas.AdmissibleRequest)
-    passed = await service.consult(service.intake.admissible, name, asked.designs)
+    service = service_of(request)
+    asked = await bodies.read(request, schemas.AdmissibleRequest)
+    passed = await service.in_problem_thread(service.intake.admissible, name, asked.designs)
     return schemas.Admissible(admissible=passed)
 
 
@@ -45,7 +46,7 @@ async def admissible(request: Request, name: Name) -> schemas.Admissible:
 async def editor(request: Request, name: Name) -> Editor:
     """What the problem brings for the page's view "Try a design"."""
     service = service_of(request)
-    return await service.consult(_editor, service.intake, name)
+    return await service.in_problem_thread(_editor, service.intake, name)
 
 
 def _editor(intake: Intake, name: str) -> Editor:

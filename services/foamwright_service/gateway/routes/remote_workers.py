@@ -27,12 +27,15 @@ _ATTEMPT = "/solves/{solve}/attempts/{attempt}"
 
 @router.put("/workers/{worker}")
 async def hello(request: Request, worker: Word) -> Response:
-    service, said = service_of(request), await bodies.read(request, Hello)
+    service = service_of(request)
+    said = await bodies.read(request, Hello)
     _check_version(said.code_version)
     facts = said.model_dump(exclude={"code_version"}) | {"pool": service.pool, "remote": True}
     lease_s = service.settings.lease_s
     await service.write(functools.partial(service.store.workers.beat, worker, lease_s, **facts))
-    if said.draining == any(each.id == worker and each.accepting for each in service.workers):
+    was_accepting = any(each.id == worker and each.accepting for each in service.workers)
+    is_accepting = not said.draining
+    if is_accepting != was_accepting:
         await service.look_at_workers()
     return bodies.reply({"lease_s": lease_s})
 
@@ -49,16 +52,19 @@ async def leave(request: Request, worker: Word) -> Response:
 @router.get("/problems/{fingerprint}")
 async def files(request: Request, fingerprint: Word) -> Response:
     service = service_of(request)
-    folder = await service.consult(service.intake.snapshot, fingerprint)
+    folder = await service.in_problem_thread(service.intake.snapshot, fingerprint)
     if not folder:
         detail = "This version of the problem is gone from the gateway. Submit the design again."
         raise Refusal(404, "unknown_problem", detail)
-    return Response(await service.consult(snapshot.pack, folder), media_type="application/zstd")
+    return Response(
+        await service.in_problem_thread(snapshot.pack, folder), media_type="application/zstd"
+    )
 
 
 @router.put(_ATTEMPT)
 async def claim(request: Request, solve: Solve, attempt: Word) -> Response:
-    service, said = service_of(request), await bodies.read(request, Claim)
+    service = service_of(request)
+    said = await bodies.read(request, Claim)
     _check_version(said.code_version)
     claimant = Claimant(said.worker, said.code_version, service.settings.lease_s)
     job = await service.write(service.store.leases.claim, Lease(solve, attempt), claimant)
@@ -68,14 +74,17 @@ async def claim(request: Request, solve: Solve, attempt: Word) -> Response:
 
 @router.post(f"{_ATTEMPT}/lease")
 async def renew(request: Request, solve: Solve, attempt: Word) -> Response:
-    service, leases = service_of(request), [Lease(solve, attempt)]
+    service = service_of(request)
+    leases = [Lease(solve, attempt)]
     lost = await service.write(service.store.leases.renew, leases, service.settings.lease_s)
     return _lost() if lost else bodies.reply({})
 
 
 @router.post(f"{_ATTEMPT}/report")
 async def report(request: Request, solve: Solve, attempt: Word) -> Response:
-    service, stream, head = service_of(request), request.stream(), bytearray()
+    service = service_of(request)
+    stream = request.stream()
+    head = bytearray()
     async for chunk in stream:
         head += chunk
         if b"\n" in chunk or len(head) > MAX_REPORT_BYTES:

@@ -44,7 +44,7 @@ async def problem_report(
 ) -> Response:
     """One HTML file about the problem's stored evaluations. It takes some seconds."""
     service = service_of(request)
-    await service.consult(service.intake.problem, name)
+    await service.in_problem_thread(service.intake.problem, name)
     chosen = query.model_dump(exclude_none=True)
     return await _report(request, name, *(f"--{key}={value}" for key, value in chosen.items()))
 

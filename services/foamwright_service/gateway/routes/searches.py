@@ -95,5 +95,5 @@ async def add_to_journal(
 @router.get("/v1/methods")
 async def list_methods(request: Request) -> search_schemas.Methods:
     """The methods that this server can search with."""
-    methods = await service_of(request).consult(searching.methods)
+    methods = await service_of(request).in_problem_thread(searching.methods)
     return search_schemas.Methods.model_validate({"methods": methods})

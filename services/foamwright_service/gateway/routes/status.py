@@ -31,6 +31,7 @@ async def workers(request: Request) -> schemas.Workers:
 
 @router.get("/metrics", response_class=Response)
 async def prometheus(request: Request) -> Response:
-    store, traffic = service_of(request).store, request.app.state.traffic
+    store = service_of(request).store
+    traffic = request.app.state.traffic
     text = await asyncio.to_thread(metrics.exposition, store, traffic)
     return Response(text, media_type=metrics.MEDIA_TYPE)

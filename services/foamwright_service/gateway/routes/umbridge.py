@@ -47,7 +47,7 @@ class _Failure(Exception):
 @router.get("/umbridge/Info")
 async def info(request: Request) -> Response:
     service = service_of(request)
-    names = await service.consult(service.intake.catalogue.names)
+    names = await service.in_problem_thread(service.intake.catalogue.names)
     return bodies.reply({"protocolVersion": 1.0, "models": names})
 
 
@@ -72,8 +72,9 @@ for _operation in ("ModelInfo", "InputSizes", "OutputSizes", "Evaluate", *_DERIV
 
 
 async def _answer(request: Request, operation: str) -> dict[str, Any]:
-    service, call = service_of(request), await bodies.read(request, _Call)
-    problem = await service.consult(service.intake.problem, call.name)
+    service = service_of(request)
+    call = await bodies.read(request, _Call)
+    problem = await service.in_problem_thread(service.intake.problem, call.name)
     match operation:
         case "ModelInfo":
             return {"support": {"Evaluate": True, **dict.fromkeys(_DERIVATIVES, False)}}
