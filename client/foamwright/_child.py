@@ -57,7 +57,8 @@ class ServerProcess:
         return url
 
     def check_alive(self) -> None:
-        if (status := self._process.poll()) is not None:
+        status = self._process.poll()
+        if status is not None:
             raise ServerError(
                 f"The local server ended with status {status}. Its finished results are kept. "
                 f"{self._last_words()}".strip()

@@ -39,7 +39,8 @@ def route(*segments: str) -> str:
 
 def segment(kind: str, name: str) -> str:
     """A name that a user gave. One that is empty or has a slash would reach another route."""
-    if (name := os.fspath(name)) and "/" not in name:
+    name = os.fspath(name)
+    if name and "/" not in name:
         return name
     error = errors.NotFound(f"There is no {kind} {name!r}. {_INSTEAD_OF_A_PATH[kind]}")
     error.kind = f"unknown_{kind}"
@@ -65,10 +66,13 @@ class Http:
     ) -> None:
         self._address = _parsed(url)
         self.url = str(self._address.copy_with(userinfo=b"")).rstrip("/")
-        self._token, self._patience_s, self._transport = token, patience_s, transport
+        self._token = token
+        self._patience_s = patience_s
+        self._transport = transport
         self._check_alive = check_alive
         self._has_answered = False
-        self._pid, self._pool = os.getpid(), self._open()
+        self._pid = os.getpid()
+        self._pool = self._open()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Http, (str(self._address), self._token, self._patience_s, self._transport)
@@ -100,12 +104,16 @@ class Http:
         if self._pool.is_closed:
             raise errors.FoamwrightError("The client is closed. Call it inside its `with` block.")
         if self._pid != os.getpid():
-            self._pid, self._pool, self._check_alive = os.getpid(), self._open(), lambda: None
+            self._pid = os.getpid()
+            self._pool = self._open()
+            self._check_alive = lambda: None
         if patience_s is None:
             patience_s = self._patience_s
         if not self._has_answered:
             patience_s = min(patience_s, _FIRST_CONTACT_S)
-        pause_s, deadline, has_warned = 0.05, None, False
+        pause_s = 0.05
+        deadline = None
+        has_warned = False
         while True:
             failure: errors.FoamwrightError
             try:

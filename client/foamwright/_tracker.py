@@ -49,14 +49,16 @@ class Tracker:
         keys = []
         try:
             for piece in requests_of(rows):
-                keys.append(key := uuid.uuid4().hex)
+                key = uuid.uuid4().hex
+                keys.append(key)
                 wait_s = _HOLD_S if hold and len(piece) == len(rows) else 0
                 reply = self._post({**request, "designs": piece}, key, wait_s, bool(evaluations))
                 self._pass_on_warning(reply)
                 new = [
                     Evaluation.received(each, names, self._http) for each in reply["evaluations"]
                 ]
-                if unfinished := {each.id for each in new if not each.finished}:
+                unfinished = {each.id for each in new if not each.finished}
+                if unfinished:
                     self._open[key] = unfinished
                 evaluations += new
         except BaseException as error:
@@ -84,7 +86,8 @@ class Tracker:
         given = {each.id: each for each in evaluations}
         pending = {name: each for name, each in given.items() if not each.finished}
         now = time.monotonic()
-        deadline, sweep_at = now + (math.inf if timeout_s is None else timeout_s), now + _SWEEP_S
+        deadline = math.inf if timeout_s is None else now + timeout_s
+        sweep_at = now + _SWEEP_S
         yield [each for each in given.values() if each.finished]
         try:
             report(Progress(len(given) - len(pending), len(given)))
@@ -92,7 +95,8 @@ class Tracker:
                 left_s = deadline - time.monotonic()
                 first, *others = pieces(list(pending), _IDS_PER_REQUEST)
                 news, notice = self._ask(first, given, wait_for, min(_HOLD_S, max(left_s, 0)))
-                if left_s <= 0 or (now := time.monotonic()) > sweep_at:
+                now = time.monotonic()
+                if left_s <= 0 or now > sweep_at:
                     for ids in others:
                         news += self._ask(ids, given, wait_for, 0)[0]
                     sweep_at = now + _SWEEP_S + 50 * (time.monotonic() - now)
@@ -117,7 +121,8 @@ class Tracker:
             if not each.finished:
                 groups.setdefault(each.batch or "", set()).add(each.id)
         for key, ids in groups.items():
-            if (unfinished := self._open.get(key)) and unfinished <= ids:
+            unfinished = self._open.get(key)
+            if unfinished and unfinished <= ids:
                 paths = [route("batches", key)]
             else:
                 paths = [route("evaluations", name) for name in ids]

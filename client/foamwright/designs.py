@@ -1,6 +1,5 @@
 """Designs in the forms that callers have them: lists, arrays, dicts and tables."""
 
-import math
 import numbers
 import re
 import reprlib
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from foamwright.errors import DesignError, RequestError
 from foamwright.model import Variable, Variables
-from foamwright.model.variables import listed
+from foamwright.model.variables import listed, nearest_whole
 
 Design = Sequence[float | str] | Mapping[str, Any] | NDArray[Any]
 Designs = Iterable[Design] | NDArray[Any]
@@ -46,8 +45,9 @@ def to_rows(designs: Designs, variables: Variables) -> list[Row]:
     for column, variable in enumerate(variables):
         if any(re.fullmatch(r"[\d.]+", option) for option in variable.options):
             for row in rows:
-                if not isinstance(value := row[column], str):
-                    row[column] = variable.options[math.floor(value + 0.5)]
+                value = row[column]
+                if not isinstance(value, str):
+                    row[column] = variable.options[int(nearest_whole(value))]
     return rows
 
 
@@ -90,7 +90,8 @@ def _row(design: Any, index: int, variables: Variables) -> Row:
         design = dict(zip(fields, design, strict=True))
     # A dict, or a pandas Series with names.
     if hasattr(design, "keys") and any(isinstance(key, str) for key in design.keys()):  # noqa: SIM118
-        if missing := [each.name for each in variables if each.name not in design]:
+        missing = [each.name for each in variables if each.name not in design]
+        if missing:
             raise DesignError(f"It has no value for {listed(missing)}.", index, missing[0])
         design = [design.get(VARIABLE_PREFIX + v.name, design[v.name]) for v in variables]
         for value, variable in zip(design, variables, strict=True):

@@ -39,7 +39,8 @@ def captions(http: Http, identity: str) -> dict[str, str]:
 
 
 def fetch(http: Http, identity: str, name: str | None) -> Picture:
-    if not (name := name or next(iter(captions(http, identity)), None)):
+    name = name or next(iter(captions(http, identity)), None)
+    if not name:
         raise NotFound(f"Evaluation {identity} has no pictures.")
     name = name.removesuffix(".png")
     return Picture(name, http.request("GET", artefact_route(identity, f"{name}.png")).content)

@@ -185,7 +185,8 @@ class Problem:
         return f"<Problem {self.name}: {self.info.aim}, {len(self.names)} variables>"
 
     def _submit(self, designs: Designs, options: Options, hold: bool) -> Results:
-        if unknown := sorted(options.keys() - Options.__optional_keys__):
+        unknown = sorted(options.keys() - Options.__optional_keys__)
+        if unknown:
             raise TypeError(f"Unknown option {unknown[0]}. Use fidelity, timeout_s, tag or fresh.")
         defaults = {"fidelity": self.fidelity, "timeout_s": self.timeout_s, "tag": self.tag}
         request: dict[str, Any] = {"problem": self.name}

@@ -46,10 +46,12 @@ def reporter(choice: bool | OnProgress | None) -> Iterator[OnProgress]:
 
 class _Line:
     def __init__(self) -> None:
-        self._start, self._width = time.monotonic(), 0
+        self._start = time.monotonic()
+        self._width = 0
 
     def __call__(self, progress: Progress) -> None:
-        if (elapsed_s := time.monotonic() - self._start) < _QUIET_S:
+        elapsed_s = time.monotonic() - self._start
+        if elapsed_s < _QUIET_S:
             return
         bar = "#" * (_BAR * progress.finished // max(progress.total, 1))
         text = f"{progress.finished}/{progress.total}, {elapsed_s:.0f} s "
@@ -70,6 +72,7 @@ class Notices:
         self._seen = {""}
 
     def __call__(self, progress: Progress) -> None:
-        if (words := re.sub(r"\d", "", progress.notice or "")) not in self._seen:
+        words = re.sub(r"\d", "", progress.notice or "")
+        if words not in self._seen:
             self._seen.add(words)
             log.warning("%s", progress.notice)

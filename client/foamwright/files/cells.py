@@ -66,9 +66,12 @@ class Numbers:
             return cell
         if variable.options and variable.option_number(cell) is not None:
             return cell
-        if not is_number(cell) and not is_number(cell := _ungrouped(cell)):
-            return cell
-        if _PERHAPS_THOUSANDS.fullmatch(cell) and self._decimal_marks != {mark := cell[-4]}:
+        if not is_number(cell):
+            cell = _ungrouped(cell)
+            if not is_number(cell):
+                return cell
+        if _PERHAPS_THOUSANDS.fullmatch(cell) and self._decimal_marks != {cell[-4]}:
+            mark = cell[-4]
             whole = cell.replace(mark, "")
             if variable.lower <= int(whole) <= variable.upper:
                 raise Unreadable(
@@ -85,9 +88,7 @@ def find_columns(header: Sequence[str], variables: Sequence[Variable]) -> dict[s
     exact: dict[str, list[tuple[int, str]]] = {}
     loose: dict[str, list[tuple[int, str]]] = {}
     for column, cell in enumerate(header):
-        name, unit = cell.lstrip("#% "), ""
-        if match := _WITH_UNIT.fullmatch(name):
-            name, unit = match[1], (match[2] or match[3] or "").strip()
+        name, unit = _name_and_unit(cell)
         exact.setdefault(name, []).append((column, unit))
         if name not in names:
             loose.setdefault(name.casefold(), []).append((column, unit))
@@ -107,6 +108,14 @@ def find_columns(header: Sequence[str], variables: Sequence[Variable]) -> dict[s
         if column not in found.values():
             found[name] = column
     return found
+
+
+def _name_and_unit(heading: str) -> tuple[str, str]:
+    name = heading.lstrip("#% ")
+    match = _WITH_UNIT.fullmatch(name)
+    if not match:
+        return name, ""
+    return match[1], (match[2] or match[3] or "").strip()
 
 
 def is_unit(cell: str, variable: Variable) -> bool:

@@ -49,8 +49,10 @@ def in_order(design: Any, variables: Sequence[Variable]) -> Any:
         return design if isinstance(design, list) or len(variables) > 1 else [design]
     if all(v.name in design and VARIABLE_PREFIX + v.name not in design for v in variables):
         return [design[each.name] for each in variables]
-    columns, values = find_columns([key.strip() for key in design], variables), [*design.values()]
-    if missing := [each.name for each in variables if each.name not in columns]:
+    columns = find_columns([key.strip() for key in design], variables)
+    values = list(design.values())
+    missing = [each.name for each in variables if each.name not in columns]
+    if missing:
         raise Unreadable(f"It has no value for {listed(missing)}.")
     return [values[column] for column in columns.values()]
 
@@ -65,10 +67,16 @@ def _transposed(columns: list[Any]) -> list[list[Any]]:
 def _values(text: str, at: int) -> Iterator[tuple[int, Any]]:
     """The JSON values from `at` to the end of the text or of the list, each with its line."""
     decoder = json.JSONDecoder(object_pairs_hook=_unique)
-    line, counted, is_in_list = 1, 0, at > 0
-    while (start := _NEXT_VALUE.search(text, at)) and not (is_in_list and start[0] == "]"):
+    is_in_list = at > 0
+    line = 1
+    counted = 0
+    while True:
+        start = _NEXT_VALUE.search(text, at)
+        if not start or (is_in_list and start[0] == "]"):
+            return
         at = start.start()
-        line, counted = line + text.count("\n", counted, at), at
+        line += text.count("\n", counted, at)
+        counted = at
         try:
             value, at = decoder.raw_decode(text, at)
         except json.JSONDecodeError as error:
@@ -82,7 +90,8 @@ def _values(text: str, at: int) -> Iterator[tuple[int, Any]]:
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(record := dict(pairs)) < len(pairs):
+    record = dict(pairs)
+    if len(record) < len(pairs):
         twice = collections.Counter(key for key, _ in pairs).most_common(1)[0][0]
         raise ValueError(f"An object here or below has the key {twice!r} twice. Remove one.")
     return record

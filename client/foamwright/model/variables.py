@@ -25,6 +25,11 @@ def listed(names: Sequence[str]) -> str:
     return f"{', '.join(names[:3])} … {names[-1]}"
 
 
+def nearest_whole(values: Any) -> Any:
+    """How a discrete value is rounded: halves go up."""
+    return np.floor(values + 0.5)
+
+
 def _spelt_number(text: str) -> float | None:
     try:
         number = float(text)
@@ -119,7 +124,7 @@ class Variables(tuple[Variable, ...]):
     def rounded(self, designs: Floats) -> Floats:
         """With discrete values rounded, halves up, so that equal designs have equal bits."""
         # Adding zero turns −0.0 into 0.0.
-        return np.where(self.discrete, np.floor(designs + 0.5), designs) + 0.0
+        return np.where(self.discrete, nearest_whole(designs), designs) + 0.0
 
     def canonical(self, designs: Sequence[Sequence[Any]] | Floats) -> Floats:
         """The designs as the solver sees them, (n, d): options as numbers, and rounded.

@@ -114,8 +114,9 @@ class Expression:
                 return lambda values: items_of(values)[FUNCTIONS["int"](place(values))]
             case ast.Call(ast.Name(id=name), arguments, []) if name in FUNCTIONS:
                 # NumPy would take one more as the array to overwrite.
-                if (count := getattr(FUNCTIONS[name], "nin", len(arguments))) != len(arguments):
-                    raise ValueError(f"{name} takes {count} value{'s' * (count > 1)}.")
+                count = getattr(FUNCTIONS[name], "nin", len(arguments))
+                if count != len(arguments):
+                    raise ValueError(f"{name} takes {count} {'values' if count > 1 else 'value'}.")
                 self.is_elementwise &= name not in _REDUCTIONS or len(arguments) > 1
                 return self._apply(FUNCTIONS[name], *arguments)
         raise ValueError(

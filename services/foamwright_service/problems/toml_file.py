@@ -111,16 +111,17 @@ class TomlFile:
                 name = re.escape(str(key[depth - 1]))
                 headers = list(re.finditer(rf"\[\[[\w.]*{name}\]\]", code))
                 found = headers[part].start() if part < len(headers) else found
-            elif match := re.compile(rf"""(?<![\w-]){re.escape(part)}["']?\s*[=.\]]""").search(
-                code, found or 0
-            ):
-                found = match.start()
+            else:
+                as_key = re.compile(rf"""(?<![\w-]){re.escape(part)}["']?\s*[=.\]]""")
+                match = as_key.search(code, found or 0)
+                found = match.start() if match else found
         return None if found is None else code.count("\n", 0, found) + 1
 
 
 def _explained(error: Mapping[str, Any], model: type[spec.Table]) -> str:
     """One of pydantic's errors, in the file's own terms."""
-    kind, path = error["type"], [part for part in error["loc"] if isinstance(part, str)]
+    kind = error["type"]
+    path = [part for part in error["loc"] if isinstance(part, str)]
     if kind == "missing":
         return "missing. Add it."
     if kind == "string_pattern_mismatch":
@@ -141,7 +142,8 @@ def _explained(error: Mapping[str, Any], model: type[spec.Table]) -> str:
 
 def _syntax_error(said: str, text: str) -> ProblemError:
     """Names a look-alike, such as a curly quotation mark from a word processor."""
-    if not (at := re.search(r"at line (\d+), column (\d+)", said)):
+    at = re.search(r"at line (\d+), column (\d+)", said)
+    if not at:
         return ProblemError(f"not TOML: {said}.", FILE_NAME)
     found = text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :][:1]
     hint = "" if found.isascii() else f" Retype the {unicodedata.name(found, found).lower()} there."

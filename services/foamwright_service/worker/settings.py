@@ -80,7 +80,8 @@ class FromEnvironment(BaseModel):
         """Options that are not None come first. The ValueError never quotes a secret."""
         values = {name: value for name, value in options.items() if value is not None}
         for name in cls.model_fields.keys() - values.keys():
-            if value := _from_environment(f"FOAMWRIGHT_{name.upper()}"):
+            value = _from_environment(f"FOAMWRIGHT_{name.upper()}")
+            if value:
                 values[name] = value
         try:
             return cls(**values)
