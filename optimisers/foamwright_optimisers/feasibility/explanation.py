@@ -66,7 +66,7 @@ def explain(problem: ProblemDescription, verdicts: Sequence[Verdict]) -> Explana
 
 
 def _tree(problem: ProblemDescription, verdicts: Sequence[Verdict]) -> Tree:
-    space = Space.from_description(problem.to_json())
+    space = Space.from_description(problem)
     inputs = features(space, np.array([each.design for each in verdicts]))
     fails = np.array([each.reason.is_failure for each in verdicts])
     seen, unseen, seen_fails, unseen_fails = train_test_split(

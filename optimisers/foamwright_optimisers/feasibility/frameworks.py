@@ -51,7 +51,7 @@ def prepare(target: Target, settings: Settings) -> dict[str, Any] | None:
     They come from the service's store if that has 20 of each, and else from simulating up to
     `samples` random designs. Those are the same for every seed, so the service solves them once.
     """
-    space = Space.from_description(target.description.to_json(), target.admissible)
+    space = Space.from_description(target.description, target.admissible)
     check(space, settings)
     if settings.feasibility != "offline":
         return None

@@ -43,6 +43,7 @@ _STYLE: dict[Any, Any] = {
     "lines.linewidth": 1.0,
     "lines.markersize": 3.5,
     "lines.markeredgewidth": 0.7,
+    "savefig.dpi": 200,
     "pdf.fonttype": 42,  # Publishers refuse Matplotlib's default, Type 3.
     "svg.fonttype": "none",  # Text stays text, so a browser draws what our font lacks.
     "svg.hashsalt": "foamwright",

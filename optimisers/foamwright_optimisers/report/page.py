@@ -17,7 +17,7 @@ figcaption { color: #4a5568; margin-bottom: .4rem }
 img { max-width: 100% }
 .side { display: flex; flex-wrap: wrap; gap: 0 2rem; align-items: flex-start }
 .side figure { flex: 1 1 20rem; min-width: 0; max-width: 29rem }
-.rows { overflow: auto; max-height: 36rem }
+.rows { overflow: auto; max-height: 76rem }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .8rem; text-align: right; border-bottom: 1px solid #dde2ea }
 th { position: sticky; top: 0; background: #f1f4f8 }

@@ -1,6 +1,7 @@
 """The paragraph that says how a comparison was made."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import PurePath
 
 import numpy as np
 
@@ -15,7 +16,10 @@ _SOFTWARE = {"foamwright": "Foamwright", "python": "Python", "numpy": "NumPy", "
 
 def aim(problem: ProblemDescription) -> str:
     """As in "minimise drag over 6 variables, subject to lift >= 0.8"."""
-    goals = joined([f"{each.sense} {each.expression}" for each in problem.objectives])
+    by_sense: dict[str, list[str]] = {}
+    for objective in problem.objectives:
+        by_sense.setdefault(objective.sense, []).append(objective.expression)
+    goals = ", and to ".join(f"{sense} {joined(each)}" for sense, each in by_sense.items())
     text = f"{goals} over {counted(len(problem.variables), 'variable')}"
     if problem.points:
         text += f", at the operating points {joined(problem.points)}"
@@ -32,13 +36,12 @@ def software(problem: ProblemDescription, versions: Iterable[Mapping[str, str]])
         used = sorted({each[key] for each in versions if key in each})
         if used:
             names.append(f"{name} {'/'.join(used)}")
-    names = names or ["Foamwright"]
     if problem.openfoam:
         names.insert(1, f"OpenFOAM {problem.openfoam}")
-    text = f"The software was {joined(names)}."
+    sentences = [f"The software was {joined(names)}."] if names else []
     if problem.revision:
-        text += f" The problem's answer revision was {problem.revision}."
-    return text
+        sentences.append(f"The problem's answer revision was {problem.revision}.")
+    return " ".join(sentences)
 
 
 def protocol(comparison: Comparison) -> str:
@@ -56,7 +59,7 @@ def protocol(comparison: Comparison) -> str:
         software(problem, (trace.versions for trace in comparison.traces)),
         *_shipped(comparison),
     ]
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
 
 
 def _seeds(seeds: list[int]) -> str:
@@ -119,7 +122,9 @@ def _variants(comparison: Comparison) -> list[str]:
         if is_own(settings.method):
             details.append(f"the code digest {traces[0].versions.get('method')}")
         if details:
-            sentences.append(f"{label} is {settings.method}, with {joined(details)}.")
+            # The folders of a user's machine have no place in a paper.
+            name = PurePath(settings.method).name
+            sentences.append(f"{label} is {name}, with {joined(details)}.")
     return sentences
 
 

@@ -15,7 +15,7 @@ from foamwright_optimisers.space import Floats
 _ABOVE_AXIS = 0.5
 _BETWEEN_BARS = 0.06
 _LINE = 0.12
-_CHARACTER = 0.062
+_CHARACTER = 0.066
 _MOST_TICKS = 10
 
 
@@ -29,6 +29,10 @@ def groups(ranks: Floats, difference: float) -> list[tuple[int, int]]:
     return found
 
 
+def _room_for(texts: Sequence[str]) -> float:
+    return 0.2 + _CHARACTER * max(len(line) for text in texts for line in text.splitlines())
+
+
 @styled()
 def rank_diagram(name: str, labels: Sequence[str], losses: Floats, over: str) -> Plot:
     """`losses` is (blocks, methods), and `over` says what the blocks are."""
@@ -40,18 +44,19 @@ def rank_diagram(name: str, labels: Sequence[str], losses: Floats, over: str) ->
     difference = critical_difference(len(losses), count)
     bars = groups(ranks, difference)
 
-    side = 0.2 + _CHARACTER * max(len(line) for text in texts for line in text.splitlines())
+    on_the_left = math.ceil(count / 2)
+    left = _room_for(texts[:on_the_left])
+    right = COLUMN - _room_for(texts[on_the_left:])
     row = 0.03 + _LINE * max(text.count("\n") + 1 for text in texts)
     first_row = 0.16 + _BETWEEN_BARS * len(bars)
-    on_the_left = math.ceil(count / 2)
     bottom = first_row + row * (on_the_left - 0.3)
     figure = Figure(figsize=(COLUMN, _ABOVE_AXIS + bottom))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, COLUMN), ylim=(bottom, -_ABOVE_AXIS))
     axes.set_axis_off()
-    inches_per_rank = (COLUMN - 2 * side) / (count - 1)
+    inches_per_rank = (right - left) / (count - 1)
 
     def x(rank: float) -> float:
-        return side + (rank - 1) * inches_per_rank
+        return left + (rank - 1) * inches_per_rank
 
     def line(xs: Sequence[float], ys: Sequence[float], width: float = 0.6) -> None:
         axes.plot(xs, ys, color="black", linewidth=width)
@@ -67,12 +72,12 @@ def rank_diagram(name: str, labels: Sequence[str], losses: Floats, over: str) ->
     for place, (rank, text) in enumerate(zip(ranks, texts, strict=True)):
         if place < on_the_left:
             height = first_row + row * place
-            line([x(rank), x(rank), side - 0.08], [0, height, height])
-            axes.text(side - 0.12, height, text, ha="right", va="center", fontsize=7)
+            line([x(rank), x(rank), left - 0.08], [0, height, height])
+            axes.text(left - 0.12, height, text, ha="right", va="center", fontsize=7)
         else:
             height = first_row + row * (count - 1 - place)
-            line([x(rank), x(rank), COLUMN - side + 0.08], [0, height, height])
-            axes.text(COLUMN - side + 0.12, height, text, ha="left", va="center", fontsize=7)
+            line([x(rank), x(rank), right + 0.08], [0, height, height])
+            axes.text(right + 0.12, height, text, ha="left", va="center", fontsize=7)
     for number, (first, last) in enumerate(bars):
         height = 0.08 + _BETWEEN_BARS * number
         line([x(ranks[first]) - 0.02, x(ranks[last]) + 0.02], [height, height], width=2.2)

@@ -46,7 +46,12 @@ def _is_a_search(run: Run) -> bool:
 
 
 def _opening(run: Run, search: Search | None) -> list[Block]:
-    blocks: list[Block] = [" ".join([run.verdict(), *_gain(run)])]
+    verdict = run.verdict()
+    if len(run.front) > 1:
+        verdict = f"The front has {len(run.front):,} designs. The most balanced has {verdict}"
+    elif run.leader:
+        verdict = f"The winner has {verdict}"
+    blocks: list[Block] = [" ".join([verdict, *_gain(run)])]
     if _is_a_search(run) and not run.finished:
         endings = {State.CANCELLED: "was stopped", State.FAILED: "met a fault"}
         fate = endings.get(search.state) if search else None
@@ -99,10 +104,7 @@ def _unit(run: Run) -> str:
 
 
 def _winner(run: Run, winner: Record, client: Client | None) -> list[Block]:
-    blocks: list[Block] = []
-    if len(run.front) > 1:
-        blocks.append("Of the front's designs, this is the most balanced. The others are below.")
-    blocks.append(search_tables.values(run, winner))
+    blocks: list[Block] = [search_tables.values(run, winner)]
     if run.baseline is None and run.problem.example:
         blocks.append("The baseline, which is the problem's example, was not evaluated.")
     after = drawn(client, winner.id, _MOST_PICTURES)

@@ -19,6 +19,7 @@ from foamwright_optimisers.runs import Run
 _MOST_VECTOR_POINTS = 1000
 _MOST_PAIRS = 6
 _MOST_BARS = 10
+_LEAST_SHARE = 0.005
 
 _FEASIBLE = {"label": "Feasible", "marker": ".", "color": "0.6"}
 _UNMET = {"label": "Breaks a limit", "marker": "x", "color": "#E69F00", "markersize": 3}
@@ -126,6 +127,7 @@ def front(run: Run) -> Plot:
 def shares(output: Mapping[str, Any]) -> Plot:
     """Of one output, as `insight.sensitivities_of` gives it."""
     largest = sorted(output["shares"], key=output["shares"].get, reverse=True)[:_MOST_BARS]
+    largest[1:] = [name for name in largest[1:] if output["shares"][name] >= _LEAST_SHARE]
     arrows = {1: " ↑", -1: " ↓", 0: ""}
     labels = [literal(name, 20) + arrows[output["trends"][name]] for name in largest]
     figure = new_figure(0.55 + 0.2 * len(largest))

@@ -80,10 +80,16 @@ def design(run: Run, winner: Record) -> Table:
     rows: list[list[Cell]] = []
     for variable, value in zip(problem.variables, winner.design, strict=True):
         name = f"{variable.name}, {variable.unit}" if variable.unit else variable.name
-        before = [baseline[variable.name]] if baseline else []
+        before = [_as_typed(baseline[variable.name])] if baseline else []
         span = None if variable.options else f"{variable.lower:g} to {variable.upper:g}"
         rows.append([name, *before, named[variable.name], span, _bound_reached(variable, value)])
-    header = ["Variable", *(["Baseline"] if baseline else []), _heading(winner), "Range", "At its"]
+    header = [
+        "Variable",
+        *(["Baseline"] if baseline else []),
+        _heading(winner),
+        "Range",
+        "Lies at its",
+    ]
     caption = "The design, with every digit."
     if any(row[-1] for row in rows):
         caption += " Where a variable is at a bound, a wider range may hold a better design."
@@ -91,6 +97,11 @@ def design(run: Run, winner: Record) -> Table:
         header.pop()
         rows = [row[:-1] for row in rows]
     return Table("design", caption, header, rows, digits=17)
+
+
+def _as_typed(value: float | str) -> str:
+    """Without the rounding error of a value such as the middle of a range."""
+    return value if isinstance(value, str) else f"{value:.14g}"
 
 
 def _bound_reached(variable: Variable, value: float) -> str:
@@ -121,7 +132,7 @@ def margins(run: Run, winner: Record) -> Table:
         "By how much each limit holds; a negative margin breaks it. A limit binds if its margin is "
         f"within {_NEAR:.0%} of the range that the search met."
     )
-    return Table("margins", caption, ["Limit", *shown, "It", "Designs that break it"], rows)
+    return Table("margins", caption, ["Limit", *shown, "State", "Designs that break it"], rows)
 
 
 def front(run: Run) -> Table:

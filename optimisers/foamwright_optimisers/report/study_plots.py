@@ -14,6 +14,7 @@ from foamwright_optimisers.report.blocks import Plot, counted
 from foamwright_optimisers.report.comparison import Comparison, Cost
 from foamwright_optimisers.report.figures import line_style, literal, new_figure, styled
 from foamwright_optimisers.space import Floats
+from foamwright_optimisers.study.own_methods import is_own
 
 _POINTS = 200
 _MARKS_ON_A_CURVE = 5
@@ -29,8 +30,10 @@ class _Curves(NamedTuple):
     lower: Floats
     median: Floats
     upper: Floats
-    #: The values that the vertical axis must show.
-    shown: Floats
+    #: The medians, and the ends of the bands, that the vertical axis must show.
+    late_medians: Floats
+    last_quartiles: Floats
+    is_logarithmic: bool
 
 
 def convergence(comparison: Comparison, cost: Cost) -> list[Plot]:
@@ -58,11 +61,13 @@ def _curves(comparison: Comparison, cost: Cost) -> _Curves:
         budget = comparison.settings.budget
         limits = np.unique(np.linspace(1, budget, _POINTS).round())
         ends = np.full(len(comparison.labels), budget)
+        is_logarithmic = False
     else:
         totals = [[trace.cpu_s for trace in each] for each in comparison.by_label.values()]
         ends = np.maximum(np.max(totals, axis=1), 1e-6)
-        spacing = np.geomspace if figures.spans_decades(ends) else np.linspace
-        limits = np.union1d(spacing(ends.min() / 50, ends.max(), _POINTS), ends)
+        is_logarithmic = ends.max() > 10 * ends.min()
+        spacing = np.geomspace if is_logarithmic else np.linspace
+        limits = np.union1d(spacing(ends.min() / 20, ends.max(), _POINTS), ends)
     values = comparison.best_at(limits, cost)
     # Quartiles are values of runs, since an infinity cannot be interpolated.
     lower = np.quantile(values, 0.25, axis=0, method="lower")
@@ -73,8 +78,8 @@ def _curves(comparison: Comparison, cost: Cost) -> _Curves:
     # The early values are far worse than the rest, and would squash them into one line.
     is_late = limits >= ends[:, None] / 4
     is_last = limits == ends[:, None]
-    shown = np.concatenate([median[is_late], lower[is_last], upper[is_last]])
-    return _Curves(limits, lower, median, upper, shown)
+    last_quartiles = np.append(lower[is_last], upper[is_last])
+    return _Curves(limits, lower, median, upper, median[is_late], last_quartiles, is_logarithmic)
 
 
 @styled()
@@ -87,18 +92,26 @@ def _together(
     lines = math.ceil(len(labels) / columns) * max(label.count("\n") + 1 for label in labels)
     figure = new_figure(2.5 + 0.15 * lines)
     axes = figure.add_subplot(xlabel=axis, ylabel=literal(comparison.measure))
-    _frame(axes, curves)
-    spacing = max(1, len(curves.limits) // _MARKS_ON_A_CURVE)
+    _frame(axes, curves, has_bands)
     handles = []
-    for index, median in enumerate(curves.median):
+    for index, traces in enumerate(comparison.by_label.values()):
+        median = curves.median[index]
         style = line_style(index)
-        # Each curve has its marks at other places, so that they do not cover one another.
-        marks = (spacing * index // len(labels), spacing)
+        if is_own(traces[0].settings.method):
+            style |= {"color": "black", "linewidth": 1.4, "zorder": 3}
+        marks = _marks(median, index / len(labels))
         handles += axes.plot(curves.limits, median, markevery=marks, **style)
         if has_bands:
             _band(axes, curves, index, style["color"], 0.18)
     figure.legend(handles, labels, loc="outside lower center", ncols=columns, columnspacing=1.2)
     return Plot(name, caption, figure)
+
+
+def _marks(curve: Floats, shift: float) -> list[int]:
+    """Where a curve has its markers. Each curve has another `shift`, so that they stay apart."""
+    drawn = np.flatnonzero(np.isfinite(curve))
+    shares = (np.arange(_MARKS_ON_A_CURVE) + shift) / _MARKS_ON_A_CURVE
+    return [int(drawn[int(share * len(drawn))]) for share in shares] if len(drawn) else []
 
 
 @styled()
@@ -110,7 +123,7 @@ def _panels(comparison: Comparison, curves: _Curves, axis: str, name: str, capti
     every = [np.column_stack([curves.limits, median]) for median in curves.median]
     for index, label in enumerate(comparison.labels):
         axes = figure.add_subplot(grid[index])
-        _frame(axes, curves)
+        _frame(axes, curves, has_bands=True)
         axes.add_collection(LineCollection(every, colors="0.85", linewidths=0.4, zorder=0.8))
         _band(axes, curves, index, figures.BLUE, 0.4)
         axes.plot(curves.limits, curves.median[index], color="black")
@@ -126,10 +139,10 @@ def _panels(comparison: Comparison, curves: _Curves, axis: str, name: str, capti
     return Plot(name, caption, figure)
 
 
-def _frame(axes: Axes, curves: _Curves) -> None:
-    figures.fit_y_axis(axes, curves.shown)
-    steps = np.diff(curves.limits)
-    if len(steps) > 10 and steps[-10:].max() > 20 * steps[:10].max():
+def _frame(axes: Axes, curves: _Curves, has_bands: bool) -> None:
+    quartiles = curves.last_quartiles if has_bands else []
+    figures.fit_y_axis(axes, np.append(curves.late_medians, quartiles))
+    if curves.is_logarithmic:
         axes.set(xscale="log", xlim=(curves.limits[0], curves.limits[-1]))
     else:
         axes.set_xlim(0, curves.limits[-1])

@@ -114,10 +114,11 @@ def _against(
         differs = "yes" if adjusted < ALPHA else "no"
         rows.append([comparison.labels[index], p, adjusted, differs, effect])
     label = comparison.labels[control]
+    how = " by the normal approximation," if len(comparison.seeds) >= APPROXIMATE_FROM else ""
     caption = (
-        f"{label}{role} against the others: two-sided Wilcoxon signed-rank tests, by the normal "
-        f"approximation from {APPROXIMATE_FROM} pairs, with Holm's correction. The effect size is "
-        f"Vargha and Delaney's A₁₂, the chance that a run of {label} beats one of the other."
+        f"{label}{role} against the others: two-sided Wilcoxon signed-rank tests,{how} with Holm's "
+        "correction. The effect size is Vargha and Delaney's A₁₂, the chance that a run of "
+        f"{label} beats one of the other."
     )
     least_p = 2.0 ** (1 - len(comparison.seeds))
     if len(others) * least_p >= ALPHA:
@@ -197,14 +198,18 @@ def costs(comparison: Comparison) -> Table:
 
 
 def every_run(comparison: Comparison, budgets: Sequence[int]) -> Table:
-    rows: list[list[Cell]] = []
-    for trace in comparison.traces:
-        values = comparison.value(trace, budgets).tolist()
-        origin = "shipped" if trace.is_shipped else "here"
-        at_reference = _at_reference(comparison, trace)
-        rows.append([trace.label, trace.settings.seed, origin, *values, at_reference])
-    header = ["Method", "Seed", "Made", *(f"Best at {each}" for each in budgets), "At reference"]
-    return Table("runs", "Every run.", header, rows, digits=6, keys=2)
+    traces = comparison.traces
+    columns: dict[str, list[Cell]] = {
+        "Method": [trace.label for trace in traces],
+        "Seed": [trace.settings.seed for trace in traces],
+    }
+    for budget in budgets:
+        columns[f"Best at {budget}"] = [float(comparison.value(each, budget)) for each in traces]
+    columns["At reference"] = [_at_reference(comparison, trace) for trace in traces]
+    if any(trace.is_shipped for trace in traces):
+        columns["Shipped"] = ["yes" if trace.is_shipped else "no" for trace in traces]
+    rows = list(zip(*columns.values(), strict=True))
+    return Table("runs", "Every run.", list(columns), rows, digits=6, keys=2)
 
 
 def _at_reference(comparison: Comparison, trace: Trace) -> float | None:
