@@ -1,0 +1,1 @@
+"""Solving by a fast recipe. `tuning` finds such a recipe, and a worker only follows it."""

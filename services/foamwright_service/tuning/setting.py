@@ -1,0 +1,37 @@
+"""What every stage of tuning goes by."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from foamwright_service.casekit.foamfile import Reals
+from foamwright_service.fast.stopping import Rule
+from foamwright_service.tuning.samples import Sample
+from foamwright_service.tuning.survey import Survey
+from foamwright_service.tuning.trace import Trace
+from foamwright_service.tuning.trials import Trials
+
+
+@dataclass(frozen=True)
+class Setting:
+    trials: Trials
+    tell: Callable[[str, str], None]  # is given the stage, and what has just happened
+    survey: Survey
+    tolerance: float  # the error that a typical design may have
+    baseline: Sample
+    own: Trace  # the baseline, solved as it was written
+    truth: Mapping[str, Reals]  # and then carried on until it had converged
+    noise: float  # by how much the outputs still moved then
+
+    @property
+    def allowed_bias(self) -> float:
+        """How far a recipe's converged answer may lie from that of the case's own."""
+        return 0.6 * self.tolerance + self.noise
+
+    def converged(self, window: int, residual: float | None = None) -> Rule:
+        """A rule that is strict enough for its answer to stand as a design's true one."""
+        return Rule(
+            window=window,
+            tolerance=max(self.tolerance / 5, 2 * self.noise),
+            residual=residual,
+            least_size=self.own.least_size,
+        )

@@ -1,0 +1,46 @@
+"""The record of one trial solve."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from foamwright_service.casekit.foamfile import Reals
+from foamwright_service.fast import stopping
+from foamwright_service.fast.flow import Flow
+
+
+@dataclass(frozen=True)
+class Trace:
+    """The arrays have a row for each iteration at which the outputs were read."""
+
+    failure: str | None  # why it gave no answer
+    is_meshed: bool  # whether it got as far as the solver
+    is_steady: bool
+    cpu_s: float
+    history: Mapping[str, Reals]
+    residuals: Reals  # the typical one
+    solver_s: Reals  # the solver's CPU so far
+    overhead_s: float  # all the other CPU
+    iterations: int
+    equations: list[str]
+    least_size: float
+    flow: Flow | None
+
+    @property
+    def answer(self) -> dict[str, Reals]:
+        return stopping.last_of(self.history)
+
+    def errors(self, truth: Mapping[str, Reals] | None = None) -> Reals:
+        """The largest error from each iteration on, so that passing by the answer counts for
+        nothing. Without a `truth`, it is against the trace's own end."""
+        distances = stopping.distances(self.history, truth or self.answer, self.least_size)
+        return np.maximum.accumulate(distances[::-1])[::-1]
+
+    def settled_at(self, error: float) -> int:
+        """The first row from which it stays within `error` of its end."""
+        return int(np.argmax(self.errors() <= error))
+
+    def cpu_s_at(self, row: int) -> float:
+        """What it would have cost, had it been stopped there. The solver makes one more."""
+        return self.overhead_s + float(self.solver_s[min(row + 1, len(self.solver_s) - 1)])
