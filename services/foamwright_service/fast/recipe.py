@@ -18,14 +18,15 @@ ENVIRONMENT = {
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=33554432:"
     "glibc.malloc.trim_threshold=1073741824:glibc.malloc.top_pad=4194304"
 }
-# OpenFOAM merges a later block into an earlier one, but a plain value in between clears it.
-_NO_RESIDUAL_TARGETS = "SIMPLE { residualControl none; }\nSIMPLE { residualControl {} }\n"
 
 WriteStart = Callable[[list[Part], Mapping[str, Any]], None]
 Once = Callable[[str, Callable[[], None]], None]
 
 
 class Stopping(Protocol):
+    @property
+    def least_sizes(self) -> dict[str, float]: ...
+
     def evidence(self, history: History, residuals: Mapping[str, float]) -> str | None:
         """Why the outputs count as converged, or None while they do not."""
 
@@ -53,8 +54,7 @@ class FastRecipe:
             self.write_start(parts, values)
         case = parts[0].case
         for region in {part.region for part in parts}:
-            lines = [_NO_RESIDUAL_TARGETS, *self.settings.solution]
-            _append(case / "system" / region / "fvSolution", lines)
+            _append(case / "system" / region / "fvSolution", self.settings.solution)
         _append(case / "system/controlDict", self._control(case, parts[0].start))
 
     def _control(self, case: Path, start: str) -> list[str]:

@@ -26,7 +26,6 @@ class Measured(BaseModel, frozen=True):
     choices: list[str]
     own_cpu_s: float  # of one design
     fast_cpu_s: float
-    median_error: float
     worst_error: float
     designs_checked: int
     tuning_cpu_s: float
@@ -35,6 +34,7 @@ class Measured(BaseModel, frozen=True):
 class Tuning(BaseModel, frozen=True):
     format: Literal[1] = 1
     made_for: str  # the problem as it was then: its identity, without these files
+    tolerance: float
     measured: Measured
     settings: Settings
     rule: Rule

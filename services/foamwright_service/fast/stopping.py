@@ -23,7 +23,7 @@ class Rule(BaseModel, frozen=True):
     window: int = Field(ge=1)
     tolerance: float = Field(gt=0)
     residual: float | None = None
-    least_size: float = 0.0  # a value nearer to zero counts as this large
+    least_sizes: dict[str, float] = {}  # an output that is nearer to zero counts as this large
 
     def evidence(self, history: History, residuals: Mapping[str, float]) -> str | None:
         count = min(map(len, history.values()))
@@ -31,7 +31,7 @@ class Rule(BaseModel, frozen=True):
         if count <= span or typical(residuals) > (self.residual or np.inf):
             return None
         recent = {name: values[-span - 1 :] for name, values in history.items()}
-        moved = distances(recent, last_of(recent), self.least_size).max()
+        moved = distances(recent, last_of(recent), self.least_sizes).max()
         if not moved <= self.tolerance:
             return None
         return f"no output had moved by more than {moved * 100:.2g}% over the last {span}"
@@ -50,7 +50,7 @@ def last_of(history: History) -> dict[str, Reals]:
     return {name: np.asarray(values[-1], float) for name, values in history.items()}
 
 
-def distances(history: History, target: Mapping[str, Reals], least_size: float) -> Reals:
+def distances(history: History, target: Mapping[str, Reals], least_sizes: Mapping[str, float]) -> Reals:
     """For each iteration, the largest distance of an output from `target`, over its size there.
 
     The size of an array is that of its largest element.
@@ -58,6 +58,6 @@ def distances(history: History, target: Mapping[str, Reals], least_size: float) 
     shares = []
     for name, values in history.items():
         gaps = np.abs(np.asarray(values, float) - target[name]).reshape(len(values), -1)
-        size = max(np.abs(target[name]).max(), least_size, np.finfo(float).tiny)
+        size = max(np.abs(target[name]).max(), least_sizes.get(name, 0), np.finfo(float).tiny)
         shares.append(np.minimum(gaps.max(axis=1), 1e6 * size) / size)
     return np.asarray(np.max(shares, axis=0))

@@ -33,7 +33,7 @@ class Replay:
         for row in range(count):
             first = max(0, row - max(_WINDOWS[-1], (row + 1) // 4))
             past = {name: values[first : row + 1] for name, values in trace.history.items()}
-            gaps = stopping.distances(past, stopping.last_of(past), trace.least_size)
+            gaps = stopping.distances(past, stopping.last_of(past), trace.least_sizes)
             self._moved[row, : len(gaps)] = np.maximum.accumulate(gaps[::-1])
 
     def stop(self, rule: Rule) -> int | None:

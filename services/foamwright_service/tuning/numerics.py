@@ -33,7 +33,6 @@ _REPORTS = re.compile(
     r"(wallBounded)?[sS]treamLine|sets|surfaces|\w*[pP]robes|(vtk|ensight|area)Write|solverInfo"
     r"|residuals|fieldMinMax|writeObjects|timeInfo|runTimePostProcessing|histogram"
 )
-_EVERY_ITERATION = "executeControl timeStep; executeInterval 1;"
 
 
 @dataclass(frozen=True)
@@ -111,8 +110,7 @@ class Numerics:
         lines = []
         for name, kind in survey.functions.items():
             if name in survey.read:
-                entries = f"{_EVERY_ITERATION} writeControl timeStep; writeInterval 1; log false;"
-                entries += " writeFields false;" if kind.endswith("FieldValue") else ""
+                entries = "log false;"
             elif kind == "runTimeControl":
                 entries = "enabled false;"
             elif survey.offers_tables:
@@ -120,7 +118,7 @@ class Numerics:
             elif self.only_read_functions or _REPORTS.fullmatch(kind):
                 entries = "enabled false;"
             else:
-                entries = f"{_EVERY_ITERATION} writeControl none;"
+                entries = "writeControl none;"
             lines.append(f"{name} {{ {entries} }}")
         return lines
 

@@ -67,10 +67,14 @@ class _SettledOrBehind:
     setting: Setting
     behind_after: float  # iterations
 
+    @property
+    def least_sizes(self) -> dict[str, float]:
+        return self.rule.least_sizes
+
     def evidence(self, history: History, residuals: Mapping[str, float]) -> str | None:
         if min(map(len, history.values())) > self.behind_after:
             latest = {name: values[-1:] for name, values in history.items()}
-            gap = stopping.distances(latest, self.setting.truth, self.rule.least_size)[0]
+            gap = stopping.distances(latest, self.setting.truth, self.rule.least_sizes)[0]
             if gap > 2 * self.setting.tolerance + self.setting.allowed_bias:
                 return "it had fallen behind"
         return self.rule.evidence(history, residuals)

@@ -33,5 +33,5 @@ class Setting:
             window=window,
             tolerance=max(self.tolerance / 5, 2 * self.noise),
             residual=residual,
-            least_size=self.own.least_size,
+            least_sizes=self.own.least_sizes,
         )

@@ -1,12 +1,12 @@
 """What a recipe must know of a case: its equations, and its function objects."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from typing import Self
 
-from foamwright_service.casekit import dictionary
 from foamwright_service.fast.flow import ENERGIES, PRESSURES, field_of
+from foamwright_service.foam.controls import Controls
 from foamwright_service.problems.fidelity import Fidelity
+from foamwright_service.tuning.trace import Trace
 
 
 @dataclass(frozen=True)
@@ -23,26 +23,13 @@ class Survey:
     may_renumber: bool
 
     @classmethod
-    def of(
-        cls,
-        fidelity: Fidelity,
-        equations: Collection[str],
-        fields: Collection[str],
-        control: str,
-        solution: str,
-    ) -> "Survey":
-        """`control` and `solution` are controlDict and fvSolution, as OpenFOAM resolves them."""
-        names = list(dict.fromkeys(map(field_of, equations)))
+    def of(cls, fidelity: Fidelity, controls: Controls, solved: Trace) -> Self:
+        names = list(dict.fromkeys(map(field_of, solved.equations)))
         velocities = [name for name in names if name.startswith("U")]
-        block = dictionary.entries(control).get("functions")
-        found = dictionary.entries(control, block) if block and block.is_block else {}
-        functions = {
-            name: dictionary.lookup(control[entry.start + 1 : entry.end - 1], "type") or ""
-            for name, entry in found.items()
-            if entry.is_block
-        }
-        correctors = dictionary.lookup(solution, "SIMPLE/nNonOrthogonalCorrectors")
-        folders = [PurePosixPath(str(each.function)) for each in fidelity.readings.values()]
+        fields = {block.field for block in solved.flow.layout.blocks} if solved.flow else set()
+        types = {name: controls.of_function(name, "type") for name in controls.functions}
+        read = {controls.function_in(str(each.function)) for each in fidelity.readings.values()}
+        correctors = controls.read("system/fvSolution").get("SIMPLE/nNonOrthogonalCorrectors")
         return cls(
             pressures=[name for name in names if name in PRESSURES],
             velocities=velocities,
@@ -50,8 +37,8 @@ class Survey:
             others=[name for name in names if name not in (*PRESSURES, *ENERGIES, *velocities)],
             has_density="rho" in fields,
             has_correctors=correctors not in (None, "0"),
-            functions={name: kind for name, kind in functions.items() if kind},
-            read=[name for name in functions if any(name in each.parts for each in folders)],
+            functions={name: kind for name, kind in types.items() if kind},
+            read=[name for name in types if name in read],
             offers_tables=any("postProcessing" in p for p in fidelity.recipe.artefacts.values()),
             # A hook may count on the order of the cells.
             may_renumber=not fidelity.hooks.writes_files,

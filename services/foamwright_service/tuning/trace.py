@@ -24,7 +24,7 @@ class Trace:
     overhead_s: float  # all the other CPU
     iterations: int
     equations: list[str]
-    least_size: float
+    least_sizes: dict[str, float]
     flow: Flow | None
 
     @property
@@ -34,7 +34,7 @@ class Trace:
     def errors(self, truth: Mapping[str, Reals] | None = None) -> Reals:
         """The largest error from each iteration on, so that passing by the answer counts for
         nothing. Without a `truth`, it is against the trace's own end."""
-        distances = stopping.distances(self.history, truth or self.answer, self.least_size)
+        distances = stopping.distances(self.history, truth or self.answer, self.least_sizes)
         return np.maximum.accumulate(distances[::-1])[::-1]
 
     def settled_at(self, error: float) -> int:

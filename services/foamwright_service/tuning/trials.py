@@ -14,18 +14,23 @@ from typing import Self, TypeVar
 import numpy as np
 
 from foamwright.files.replacing import replacing
+from foamwright.model import Reason
 from foamwright_service.errors import Cancelled, Fault, Infeasible
 from foamwright_service.fast import stopping
 from foamwright_service.fast.flow import Flow, read_flow
 from foamwright_service.fast.recipe import FastRecipe
-from foamwright_service.foam import installation
+from foamwright_service.foam import installation, solving
+from foamwright_service.foam.controls import Controls
 from foamwright_service.foam.runner import Run
+from foamwright_service.foam.watch import Watch
 from foamwright_service.foam.workspace import Workspace
 from foamwright_service.problems.problem import Problem
 from foamwright_service.tuning.samples import Sample
+from foamwright_service.tuning.survey import Survey
 from foamwright_service.tuning.trace import Trace
 from foamwright_service.worker.point import Point
 
+_NOISE_HEADROOM = 100
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
@@ -135,27 +140,18 @@ class Trials:
                 runs[-1].solve()
             except Fault as fault:  # The case ran as it was written, so the recipe is at fault.
                 workspace.check_disk()
-                raise Infeasible("diverged", str(fault)) from fault
+                raise Infeasible(Reason.DIVERGED, str(fault)) from fault
 
-        return self._remembered((purpose, sample), solve, like, cpu_s)
+        trace = self._remembered((purpose, sample), solve, like, cpu_s)
+        return dataclasses.replace(trace, least_sizes=recipe.stopping.least_sizes)
 
-    def resolved_dictionaries(self, sample: Sample) -> tuple[str, str]:
-        """controlDict and fvSolution as the solver reads them, with their includes and macros."""
+    def survey(self, sample: Sample, solved: Trace) -> Survey:
         with Workspace(self.fidelity.recipe.limits, self._cancel) as workspace:
             values = self.fidelity.values(sample.design, sample.settings)
             folder = workspace.folder / "case"
-            run = Run(self.fidelity, values, folder, workspace, self._installation)
-            call = dataclasses.replace(run.prepare(), program="foamDictionary", ranks=1)
-
-            def resolved(name: str) -> str:
-                output = workspace.folder / name
-                arguments = ("-expand", f"system/{name}")
-                if not (call.case / arguments[1]).exists():  # each region has its own
-                    return ""
-                run.run_tool(dataclasses.replace(call, arguments=arguments), output)
-                return output.read_text("latin-1")
-
-            return resolved("controlDict"), resolved("fvSolution")
+            solver = Run(self.fidelity, values, folder, workspace, self._installation).prepare()
+            controls = Controls(solver.case, solving.expander(solver, workspace))
+            return Survey.of(self.fidelity, controls, solved)
 
     def _remembered(
         self,
@@ -186,23 +182,24 @@ class Trials:
             limits = limits.model_copy(update={"cpu_s": cpu_s, "wall_s": wall_s})
         runs: list[Run] = []
         failure = None
+        has_fields = True
         with Workspace(limits, self._cancel) as workspace:
             try:
                 solve(workspace, runs)
             except Infeasible as against:
                 failure = f"{against.reason}: {against.evidence}"
+                has_fields = against.reason == Reason.NOT_CONVERGED
             solve_cpu_s = workspace.cpu_s
             watch = runs[-1].watch if runs else None
             done = watch.log.iterations if watch else []
             read = [done[number - 1] for number in watch.numbers] if watch else []
             equations = list(read[-1].residuals) if read else []
             history = watch.history if watch else {}
-            flow = None if failure else read_flow(runs[-1].parts, equations, like)
-            rule = self.fidelity.recipe.convergence
+            flow = read_flow(runs[-1].parts, equations, like) if has_fields and read else None
             return Trace(
                 failure=failure,
                 is_meshed=watch is not None,
-                is_steady=not (watch and watch.is_transient),
+                is_steady=not (watch and watch.plan.is_transient),
                 cpu_s=workspace.cpu_s,
                 history={name: np.array(values, float) for name, values in history.items()},
                 residuals=np.array([stopping.typical(each.residuals) for each in read]),
@@ -210,6 +207,20 @@ class Trials:
                 overhead_s=solve_cpu_s - max((each.execution_s for each in done), default=0),
                 iterations=watch.iterations if watch else 0,
                 equations=equations,
-                least_size=rule.absolute / rule.tolerance,
+                least_sizes=self._least_sizes(watch) if watch and read else {},
                 flow=flow,
             )
+
+    def _least_sizes(self, watch: Watch) -> dict[str, float]:
+        """An output that is as good as zero, such as the lift of a symmetric body, never settles
+        to a share of itself. It is held to the same distance as the default rule allows it."""
+        rule = self.fidelity.recipe.convergence
+        allowed = watch.allowances()
+        sizes = {}
+        for name, values in watch.history.items():
+            recent = np.array(values[-max(2, len(values) // 10) :], float)
+            swing = np.ptp(recent, axis=0).max()
+            is_noise = watch.answer is not None and swing >= np.abs(recent[-1]).max() / 2
+            noise = _NOISE_HEADROOM * swing if is_noise else 0.0
+            sizes[name] = float(max(rule.absolute, allowed.get(name, 0), noise) / rule.tolerance)
+        return {name: size for name, size in sizes.items() if size}

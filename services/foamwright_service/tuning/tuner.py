@@ -93,8 +93,7 @@ def _first_look(trials: Trials, tell: Callable[[str, str], None], tolerance: flo
         raise NothingHelps("It is transient, and only a steady case can start near its answer.")
     tell("Solving the case as it is", f"{own.iterations} iterations, {own.cpu_s:.1f} s of CPU")
 
-    fields = {block.field for block in own.flow.layout.blocks} if own.flow else set()
-    survey = Survey.of(fidelity, own.equations, fields, *trials.resolved_dictionaries(baseline))
+    survey = trials.survey(baseline, own)
     ((truth, noise),) = trials.each(
         lambda sample: _truth(trials, survey, sample, own, own.iterations, tolerance), [baseline]
     )
@@ -110,7 +109,7 @@ def _truth(
 
     Gives the converged outputs, and by how much they still move if they never come to rest.
     """
-    rule = Rule(window=max(10, usual // 5), tolerance=tolerance / 5, least_size=solved.least_size)
+    rule = Rule(window=max(10, usual // 5), tolerance=tolerance / 5, least_sizes=solved.least_sizes)
     start = solved.flow.as_start() if solved.flow else None
     recipe = FastRecipe(Numerics().settings(survey, 3 * usual + 50), rule, start)
     trace = trials.by_recipe("truth", sample, recipe, solved.flow)
@@ -120,7 +119,7 @@ def _truth(
         raise NothingHelps(f"Its solver cannot be restarted and followed ({trace.failure})")
     recent = {name: values[-rule.window :] for name, values in trace.history.items()}
     mean = {name: values.mean(axis=0) for name, values in recent.items()}
-    noise = float(stopping.distances(recent, mean, solved.least_size).max())
+    noise = float(stopping.distances(recent, mean, solved.least_sizes).max())
     if not noise <= tolerance:
         raise NothingHelps(
             f"Solved further, its outputs still move by {noise:.1%}, so there is no converged "
@@ -180,7 +179,7 @@ class _Tuner:
         """For the race to start from. It is solved from rest, and so owes the baseline nothing:
         if the answer depends on where the solver starts, the race will show it."""
         setting = self._setting
-        rough = Rule(window=10, tolerance=4 * setting.tolerance, least_size=setting.own.least_size)
+        rough = Rule(window=10, tolerance=4 * setting.tolerance, least_sizes=setting.own.least_sizes)
         designs = samples.spread(self._problem, _TRAINING_SEED)
         for sample in itertools.islice(designs, 6):
             for numerics in (OPENERS[0], OPENERS[-1]):
@@ -211,8 +210,14 @@ class _Tuner:
         settings = entrant.numerics.settings(setting.survey, max(3 * fit.longest, trace.iterations))
         checks = [check for check, _ in held_out]
         measured = self._measured(entrant, checks, settings, fit, model)
-        made_for = self._problem.untuned_identity
-        return Tuning(made_for=made_for, measured=measured, settings=settings, rule=fit.rule), model
+        tuning = Tuning(
+            made_for=self._problem.untuned_identity,
+            tolerance=setting.tolerance,
+            measured=measured,
+            settings=settings,
+            rule=fit.rule,
+        )
+        return tuning, model
 
     def _trained(self, entrant: Entrant, recipe: FastRecipe) -> tuple[StartModel, list[Replay]]:
         setting = self._setting
@@ -326,7 +331,6 @@ class _Tuner:
             choices=choices,
             own_cpu_s=round(self._points * own_cpu_s, 3),
             fast_cpu_s=round(self._points * fast_cpu_s, 3),
-            median_error=round(float(np.median(errors)), 5),
             worst_error=round(max(errors), 5),
             designs_checked=len(errors),
             tuning_cpu_s=round(self._trials.spent_cpu_s, 1),
