@@ -53,31 +53,20 @@ def test_mesh_is_made_again_only_for_a_design_that_reaches_the_mesher(tmp_path, 
 
 
 def test_own_mesher_is_run_again_when_a_file_that_it_moves_has_changed(tmp_path, started):
-    files = {
-        "problem.toml": """
-            openfoam = "none"
-            case = "case"
-            python = "hooks.py"
-            steps = [{ run = "./mesher", role = "mesh" }]
-            variables.size = { lower = 0, upper = 9 }
-            variables.speed = { lower = 0, upper = 9 }
-            outputs.total = {}
-            objective.minimise = "total"
-        """,
-        "case/given/size": "{{size}}",
-        "case/speed": "{{speed}}",
-        "case/mesher": f"#!/bin/sh\nmv given made # {tmp_path}\n",
-        "hooks.py": """
-            def measure(values):
-                assert not (values["case"] / "given").exists()
-                size, speed = (values["case"] / name for name in ("made/size", "speed"))
-                return {"total": 10 * float(size.read_text()) + float(speed.read_text())}
-        """,
-    }
-    folder = problems.write(tmp_path / "moving", files)
-    totals = [problems.solve(folder, design).objective for design in ([1, 2], [1, 3], [4, 3])]
-    assert totals == [12, 13, 43]
+    folder = new_channel(tmp_path)
+    (folder / "case/given").mkdir()
+    (folder / "case/system/blockMeshDict").rename(folder / "case/given/blocks")
+    mesher = "#!/bin/sh\nmv given taken && blockMesh -dict taken/blocks\n"
+    problems.write(folder, {"case/mesher": mesher})
+    problems.edit(folder / "problem.toml", "system/blockMeshDict", "given/blocks")
+    problems.edit(folder / "problem.toml", '"blockMesh"', '{ run = "./mesher", role = "mesh" }')
+
+    designs = ([0.1, 0.01], [0.1, 0.02], [0.12, 0.02])
+    objectives = [problems.solve(folder, design).objective for design in designs]
     assert started.count("./mesher") == 2
+    assert (
+        objectives[2] == problems.solve(problems.channel(tmp_path, "plain"), designs[2]).objective
+    )
 
 
 def test_stages_run_in_order_round_the_steps(tmp_path):

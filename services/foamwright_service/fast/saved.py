@@ -1,7 +1,6 @@
 """What tuning has learnt, as files in the problem's folder."""
 
 import functools
-import os
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -75,4 +74,4 @@ def write(problem_folder: Path, tuning: Tuning, model: StartModel) -> None:
         folder.mkdir(exist_ok=True)
         (folder / RECIPE).unlink(missing_ok=True)
         for name in (*start.FILES, RECIPE):
-            os.replace(Path(holder, name), folder / name)
+            Path(holder, name).replace(folder / name)

@@ -50,7 +50,9 @@ def last_of(history: History) -> dict[str, Reals]:
     return {name: np.asarray(values[-1], float) for name, values in history.items()}
 
 
-def distances(history: History, target: Mapping[str, Reals], least_sizes: Mapping[str, float]) -> Reals:
+def distances(
+    history: History, target: Mapping[str, Reals], least_sizes: Mapping[str, float]
+) -> Reals:
     """For each iteration, the largest distance of an output from `target`, over its size there.
 
     The size of an array is that of its largest element.

@@ -17,7 +17,8 @@ from pathlib import Path
 
 from foamwright_service.casekit import Case
 from foamwright_service.errors import Fault
-from foamwright_service.foam import calls, dialect, failures, log, solving
+from foamwright_service.fast.recipe import FastRecipe
+from foamwright_service.foam import calls, dialect, failures, fast_solve, log, solving
 from foamwright_service.foam.arrival import Arrival
 from foamwright_service.foam.calls import Call
 from foamwright_service.foam.installation import SYSTEM_PATH, Installation
@@ -49,8 +50,12 @@ class Run:
         root: Path,
         workspace: Workspace,
         installation: Installation | None,
+        fast: FastRecipe | None = None,
     ) -> None:
         self._fidelity = fidelity
+        self._fast = fast
+        self.has_left_own_recipe = False  # until then, a failure is none of the fast recipe's
+        self.is_decomposed = False
         self._values = values
         self._workspace = workspace
         self._installation = installation
@@ -111,7 +116,7 @@ class Run:
         start.mkdir(parents=True, exist_ok=True)
         self._fidelity.template.manifest.provide(home=self._workspace.folder)
         with self._workspace.limiting_python():
-            self._fidelity.write_case(start, self._values)
+            self._fidelity.write_case(start, self._values, self._workspace.spares.place)
             stages.before_steps(self._fidelity, self._values, start)
         self._arrival = Arrival(self._fidelity.template, start, self._fidelity.words(self._values))
         if self._installation:
@@ -159,8 +164,9 @@ class Run:
 
     def _once(self, call: Call, output: Path, run: Callable[[], object]) -> None:
         """Before the solver, a call that has been made on the same inputs is not made again."""
-        recipe = None if self.watch else call.identity(self.root, self._installation)
-        if recipe is None:
+        has_solver = any(step.role == "solve" for step in self._fidelity.recipe.steps)
+        recipe = call.identity(self.root, self._installation)
+        if recipe is None or self.watch or not has_solver:
             run()
             return
         made_once(
@@ -191,6 +197,9 @@ class Run:
         (self.case / "case.foam").touch()
         if self._arrival:
             self._arrival.require(solver, solving.expander(solver, self._workspace))
+        if self._fast and self._fast.settings.renumber:
+            self.has_left_own_recipe = True
+            fast_solve.renumber(solver, self.run_tool)
         with self._workspace.limiting_python():
             if self.deformation:
                 self._values = self._values | self.deformation.finish(self.case)
@@ -201,9 +210,14 @@ class Run:
         self._at_ready(solver)
         self.solver_began_cpu_s = self._workspace.cpu_s
         self._solver_name = solver.name
+        self.is_decomposed = solver.ranks > 1
+        self.has_left_own_recipe = self._fast is not None
+        rule = fast_solve.rule_of(self._fast) if self._fast else None
         self.watch = solving.new_watch(
-            self._fidelity, self._values, solver, output, self._workspace, self._installation
+            self._fidelity, self._values, solver, output, self._workspace, self._installation, rule
         )
+        if self._fast:
+            solver = fast_solve.applied(self._fast, solver, self._values, self._workspace.spares)
         self._keep_log(output)
         solving.run_watched(solver, output, self.watch, self._workspace, self._installation)
 

@@ -180,6 +180,12 @@ class Workspace:
                 os.kill(pid, number)
         return bool(catchers)
 
+    def extend_limits(self, cpu_s: float, wall_s: float) -> None:
+        """Gives back what a try has used that was our own idea."""
+        allowed_wall_s = self._limits.wall_s and self._limits.wall_s + wall_s
+        changes = {"cpu_s": self._limits.cpu_s + cpu_s, "wall_s": allowed_wall_s}
+        self._limits = self._limits.model_copy(update=changes)
+
     def check_limits(self) -> None:
         if self._cancel.is_set():
             raise Cancelled

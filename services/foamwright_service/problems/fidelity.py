@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from foamwright_service.problems.expressions import Expression, Limit
 from foamwright_service.problems.hooks import Hooks
 from foamwright_service.problems.shapes import Shapes
 from foamwright_service.problems.spec import NUMBER, Step
-from foamwright_service.problems.template import FIELD, CaseTemplate, fill
+from foamwright_service.problems.template import FIELD, CaseTemplate, Copy, fill
 from foamwright_service.problems.toml_file import AT_THE_TOP, FILE_NAME, Key, TomlFile
 from foamwright_service.spelling import suggestion
 
@@ -120,8 +121,8 @@ class Fidelity:
                     return f"The design breaks the constraint {rule.text}: {found}."
         return None
 
-    def write_case(self, case: Path, values: Values) -> None:
-        self.template.write(case, self.words(values))
+    def write_case(self, case: Path, values: Values, copy: Copy = shutil.copy) -> None:
+        self.template.write(case, self.words(values), copy)
 
     def command(self, step: Step, values: Values) -> list[str]:
         """Split before it is filled, so that a value stays one argument."""

@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from foamwright_service.fast import saved
 from foamwright_service.problems.toml_file import FILE_NAME
 
 # Raise this with any change to the solving code that can move an answer or a verdict.
@@ -24,6 +25,7 @@ from foamwright_service.problems.toml_file import FILE_NAME
 SOLVING_REVISION = 2
 
 _FOR_PEOPLE = ("name", "description", "example", "pictures", "editor")
+_NOT_THE_PROBLEM = (FILE_NAME, saved.FOLDER, *saved.FILES)
 _LABELS = ("unit", "description")
 
 
@@ -31,6 +33,7 @@ _LABELS = ("unit", "description")
 class Identity:
     revision: str  # of the whole answer
     solving: str  # of the outputs alone: it outlasts an edit of the objectives and limits
+    tuning: str = ""  # of the fast recipe, which only `standard` follows
 
 
 def declared(name: str, revision: int) -> Identity:
@@ -48,6 +51,13 @@ def of_content(snapshot: Path, table: Mapping[str, Any]) -> Identity:
     solving = _digest(_files_digest(snapshot), recipe, points)
     revision = _digest(solving, scoring)
     return Identity(f"{SOLVING_REVISION}.{revision}", f"{SOLVING_REVISION}.{solving}")
+
+
+def with_tuning(untuned: Identity, snapshot: Path) -> Identity:
+    """A fast recipe moves the answers a little, so they do not mix with those from before."""
+    recipe = (snapshot / saved.FOLDER / saved.RECIPE).read_bytes()
+    word = hashlib.sha256(recipe).hexdigest()[:8]
+    return Identity(f"{untuned.revision}.tuned{word}", untuned.solving, tuning=word)
 
 
 def _without_labels(recipe: dict[str, Any]) -> dict[str, Any]:
@@ -71,7 +81,7 @@ def _files_digest(snapshot: Path) -> str:
     total = hashlib.sha256()
     for path in sorted(snapshot.rglob("*")):
         name = path.relative_to(snapshot)
-        if str(name) == FILE_NAME or "__pycache__" in name.parts:
+        if str(name) in _NOT_THE_PROBLEM or "__pycache__" in name.parts:
             continue
         total.update(os.fsencode(name) + b"\0")
         if path.is_file():

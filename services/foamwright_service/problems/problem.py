@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 
 from foamwright.errors import DesignError
 from foamwright.model import Floats, Output, ProblemDescription, Variables
+from foamwright_service.fast import saved
+from foamwright_service.fast.recipe import FastRecipe
 from foamwright_service.problems import identity
 from foamwright_service.problems.expressions import Expression
 from foamwright_service.problems.fidelity import Fidelity
 from foamwright_service.problems.hooks import Hooks
+from foamwright_service.problems.identity import Identity
 from foamwright_service.problems.toml_file import TomlFile
 
 
@@ -42,6 +45,9 @@ class Problem:
         self.fidelities = {
             name: Fidelity(name, snapshot, toml, self._hooks) for name in toml.recipes
         }
+        self.was_tuned = saved.was_tuned(snapshot)
+        if self.was_tuned:
+            self.fidelities.setdefault("reference", self.fidelities["standard"])
         self.example = self._example()
         try:
             self.canonical([self.example])
@@ -49,7 +55,26 @@ class Problem:
             raise toml.error(["example"], error.detail) from None
 
     @functools.cached_property
-    def identity(self) -> identity.Identity:
+    def identity(self) -> Identity:
+        return identity.with_tuning(self._untuned, self.snapshot) if self.tuning else self._untuned
+
+    @property
+    def untuned_identity(self) -> str:
+        """What a tuning must have been made for."""
+        return self._untuned.solving
+
+    @functools.cached_property
+    def tuning(self) -> saved.Tuning | None:
+        """None if it was never tuned, or has been edited since."""
+        return saved.read(self.snapshot, self.untuned_identity) if self.was_tuned else None
+
+    @functools.cached_property
+    def fast_recipe(self) -> FastRecipe | None:
+        """What `standard` tries first."""
+        return self.tuning.recipe(self.snapshot) if self.tuning else None
+
+    @functools.cached_property
+    def _untuned(self) -> Identity:
         if self._declared_revision is None:
             return identity.of_content(self.snapshot, self._table)
         return identity.declared(self.name, self._declared_revision)
@@ -94,7 +119,8 @@ class Problem:
     def key(self, design: Floats, fidelity: str, timeout_s: float | None = None) -> str:
         """Equal for requests that must get the same outputs."""
         limit = float(timeout_s or self.fidelities[fidelity].recipe.limits.cpu_s)
-        head = f"{self.identity.solving} {fidelity} {limit} ".encode()
+        tuning = self.identity.tuning if fidelity == "standard" else ""
+        head = f"{self.identity.solving} {fidelity}{tuning} {limit} ".encode()
         return hashlib.sha256(head + design.astype("<f8").tobytes()).hexdigest()
 
     @functools.cached_property

@@ -4,7 +4,7 @@ import gzip
 import posixpath
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ _MESH_INPUT = re.compile(r"(block|snappyHex|foamyHex|foamyQuad|/)[Mm]esh(Dict|Di
 # Report templates and scripts have double braces of their own, so unknown names stay as they are.
 _OWN_BRACES = (".md", ".tex", ".html", ".j2", ".py", ".ipynb")
 _LONGEST_TEMPLATE = 50_000_000
+Copy = Callable[[Path, Path], object]
 
 
 def fill(text: str, values: Mapping[str, Any]) -> str:
@@ -86,12 +87,12 @@ class CaseTemplate:
             # An old mesh would make a script skip its mesher, or hide that it made nothing.
             self._copied = {n: path for n, path in self._copied.items() if not _MESH.match(n)}
 
-    def write(self, case: Path, values: Mapping[str, Any]) -> None:
+    def write(self, case: Path, values: Mapping[str, Any], copy: Copy = shutil.copy) -> None:
         holders = {posixpath.dirname(name) for name in [*self._copied, *self._texts]}
         for folder in holders.union(self._folders):
             Path(posixpath.normpath(case / folder)).mkdir(parents=True, exist_ok=True)
         for name, path in self._copied.items():
-            shutil.copy(path, case / name)
+            copy(path, Path(posixpath.normpath(case / name)))
         words = {
             name: value.encode().decode("latin-1") if isinstance(value, str) else value
             for name, value in values.items()

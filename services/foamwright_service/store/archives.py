@@ -13,6 +13,8 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from foamwright_service import artefacts
+from foamwright_service.reuse.stored import SharedFiles
 from foamwright_service.store import retention
 from foamwright_service.store.database import Database
 from foamwright_service.store.privacy import keep_private
@@ -33,6 +35,7 @@ class Archives:
         self._database = database
         self._folder = folder
         self._incoming = folder / "incoming"
+        self._shared = SharedFiles(folder)
         self._bytes_kept: int | None = None  # as far as this process knows
         self._why_not_kept: str | None = None  # of the latest archive
         self._why_dropped: str | None = None
@@ -74,12 +77,13 @@ class Archives:
         path = self._path(draft.name)
         try:
             path.parent.mkdir(mode=0o700, exist_ok=True)
+            self._shared.add(draft.name, artefacts.index_of(draft))
             size = draft.replace(path).stat().st_size
         except OSError as error:
             self.note_write_failed(error)
             return
         if self._bytes_kept is None:
-            self._bytes_kept = int(connection.scalar(_TOTAL_BYTES) or 0)
+            self._bytes_kept = int(connection.scalar(_TOTAL_BYTES) or 0) + self._shared.size()
         values = {"archive": draft.name, "archive_bytes": size}
         connection.execute(solves.update().where(solves.c.id == solve), values)
         self._why_not_kept = None
@@ -96,7 +100,7 @@ class Archives:
 
     def total_bytes(self) -> int:
         with self._database.reading() as connection:
-            return int(connection.scalar(_TOTAL_BYTES) or 0)
+            return int(connection.scalar(_TOTAL_BYTES) or 0) + self._shared.size()
 
     def trim(self) -> None:
         """Drops archives until the rest fit the budget."""
@@ -107,22 +111,29 @@ class Archives:
             return
         with self._database.reading() as connection:
             archives = retention.in_order_of_dropping(connection)
-        total = sum(archive.size for archive in archives)  # another server may have trimmed
-        dropped = []
-        for archive in archives:
+        # Another server may have trimmed meanwhile.
+        total = sum(archive.size for archive in archives) + self._shared.size()
+        for start in range(0, len(archives), _DROPPED_AT_ONCE):
             if total > budget:
-                dropped.append(archive)
-                total -= archive.size
-        for start in range(0, len(dropped), _DROPPED_AT_ONCE):
-            self._drop(dropped[start : start + _DROPPED_AT_ONCE])
+                total -= self._drop(archives[start : start + _DROPPED_AT_ONCE], total - budget)
         self._note_total(total)
 
-    def _drop(self, archives: list[retention.Archive]) -> None:
-        theirs = solves.c.id.in_([archive.solve for archive in archives])
+    def _drop(self, archives: list[retention.Archive], excess: float) -> int:
+        """Drops them in turn until it has freed `excess` bytes, and gives how many it freed."""
+        dropped = []
+        freed = 0
         with self._database.writing() as connection:
             for archive in archives:
-                self._path(archive.name).unlink(missing_ok=True)
+                if freed >= excess:
+                    break
+                path = self._path(archive.name)
+                index = artefacts.index_of(path)
+                path.unlink(missing_ok=True)
+                freed += archive.size + self._shared.remove(archive.name, index)
+                dropped.append(archive.solve)
+            theirs = solves.c.id.in_(dropped)
             connection.execute(solves.update().where(theirs).values(archive_bytes=None))
+        return freed
 
     def _note_not_kept(self, cause: str) -> None:
         sentence = f"The logs and cases of new solves are not being kept, since {cause}"

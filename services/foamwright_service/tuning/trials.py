@@ -18,6 +18,7 @@ from foamwright.model import Reason
 from foamwright_service.errors import Cancelled, Fault, Infeasible
 from foamwright_service.fast import stopping
 from foamwright_service.fast.flow import Flow, read_flow
+from foamwright_service.fast.parts import parts_of
 from foamwright_service.fast.recipe import FastRecipe
 from foamwright_service.foam import installation, solving
 from foamwright_service.foam.controls import Controls
@@ -195,7 +196,10 @@ class Trials:
             read = [done[number - 1] for number in watch.numbers] if watch else []
             equations = list(read[-1].residuals) if read else []
             history = watch.history if watch else {}
-            flow = read_flow(runs[-1].parts, equations, like) if has_fields and read else None
+            flow = None
+            if has_fields and read:
+                parts = parts_of(runs[-1].case, runs[-1].is_decomposed)
+                flow = read_flow(parts, equations, like)
             return Trace(
                 failure=failure,
                 is_meshed=watch is not None,

@@ -179,7 +179,9 @@ class _Tuner:
         """For the race to start from. It is solved from rest, and so owes the baseline nothing:
         if the answer depends on where the solver starts, the race will show it."""
         setting = self._setting
-        rough = Rule(window=10, tolerance=4 * setting.tolerance, least_sizes=setting.own.least_sizes)
+        rough = Rule(
+            window=10, tolerance=4 * setting.tolerance, least_sizes=setting.own.least_sizes
+        )
         designs = samples.spread(self._problem, _TRAINING_SEED)
         for sample in itertools.islice(designs, 6):
             for numerics in (OPENERS[0], OPENERS[-1]):

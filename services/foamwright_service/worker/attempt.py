@@ -5,14 +5,17 @@ import shutil
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any
 
 from foamwright.model import Floats, Reason, Result
 from foamwright_service import artefacts
 from foamwright_service.errors import Fault, Infeasible, ProblemError
+from foamwright_service.fast.recipe import FastRecipe
 from foamwright_service.foam import installation
 from foamwright_service.foam.runner import Run
 from foamwright_service.foam.workspace import Workspace
+from foamwright_service.places import cache_dir
 from foamwright_service.problems import scoring
 from foamwright_service.problems.fidelity import Fidelity, Values
 from foamwright_service.problems.problem import Problem
@@ -39,11 +42,13 @@ def run_attempt(
     timeout_s: float | None = None,
     cancel: threading.Event | None = None,
     seats: Seats | None = None,
+    is_remote: bool = False,
 ) -> Outcome:
     """The verdict on a design. Raises Fault when the failure is ours, and Cancelled.
 
     On the main thread, the limits and `cancel` also interrupt the problem's own Python. With a
-    worker's `seats`, operating points run side by side while some are free.
+    worker's `seats`, operating points run side by side while some are free. The archive of a
+    worker that `is_remote` refers only to files that its gateway has too.
     """
     try:
         designs = problem.canonical([list(design)])
@@ -56,10 +61,11 @@ def run_attempt(
         values = problem.variables.numbered(designs[0])
         with contextlib.ExitStack() as exits:
             workspace = exits.enter_context(Workspace(limits, cancel or threading.Event()))
-            attempt = _Attempt(problem.fidelities[fidelity], values, workspace, found)
+            fast = problem.fast_recipe if fidelity == "standard" else None
+            attempt = _Attempt(problem.fidelities[fidelity], fast, values, workspace, found)
             if seats and attempt.has_several_cases:
                 attempt.borrow(seats, limits, exits)
-            return attempt.outcome()
+            return attempt.outcome(problem.snapshot if is_remote else cache_dir())
     except (ProblemError, OSError) as error:
         raise Fault(str(error)) from error
 
@@ -78,6 +84,7 @@ class _Attempt:
     def __init__(
         self,
         fidelity: Fidelity,
+        fast: FastRecipe | None,
         design: Values,
         workspace: Workspace,
         found: installation.Installation | None,
@@ -90,9 +97,9 @@ class _Attempt:
         self._points = []
         for number, (name, point) in enumerate(fidelity.points.items(), 1):
             folder = self._case / f"point{number}" if self._case else None
-            self._points.append(Point(fidelity, found, design, name, point.settings, folder))
+            self._points.append(Point(fidelity, found, design, name, point.settings, folder, fast))
         if not fidelity.points:
-            self._points.append(Point(fidelity, found, design, None, {}, self._case))
+            self._points.append(Point(fidelity, found, design, None, {}, self._case, fast))
 
     @property
     def has_several_cases(self) -> bool:
@@ -101,7 +108,8 @@ class _Attempt:
     def borrow(self, seats: Seats, limits: Limits, exits: contextlib.ExitStack) -> None:
         self._side_by_side = SideBySide(self._points, limits, seats, exits)
 
-    def outcome(self) -> Outcome:
+    def outcome(self, shared: Path) -> Outcome:
+        """Its archive leaves out the large files that have an original in `shared`."""
         try:
             solution = self._solution()
         except Infeasible as against:
@@ -124,7 +132,13 @@ class _Attempt:
         if self._case and self._runs:
             files = self._files()
             outcome.artefacts = [*files, artefacts.CASE]
-            outcome.archive = artefacts.pack(files, self._case)
+            originals = {
+                path: original
+                for point in self._points
+                for path, original in point.originals().items()
+                if original.is_relative_to(shared)
+            }
+            outcome.archive = artefacts.pack(files, self._case, originals)
         return outcome
 
     @property

@@ -32,7 +32,15 @@ def perform(
     try:
         problem = _load(_snapshot(job, fetch), job.problem)
         with seats.taken():
-            outcome = run_attempt(problem, job.design, job.fidelity, job.timeout_s, cancel, seats)
+            outcome = run_attempt(
+                problem,
+                job.design,
+                job.fidelity,
+                job.timeout_s,
+                cancel,
+                seats,
+                is_remote=bool(fetch),
+            )
         archive = outcome.archive
         report = Report(
             kind="answered",
