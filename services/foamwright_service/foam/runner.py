@@ -56,6 +56,7 @@ class Run:
         self._fast = fast
         self.has_left_own_recipe = False  # until then, a failure is none of the fast recipe's
         self.is_decomposed = False
+        self._is_in_kept_step = False
         self._values = values
         self._workspace = workspace
         self._installation = installation
@@ -166,9 +167,10 @@ class Run:
         """Before the solver, a call that has been made on the same inputs is not made again."""
         has_solver = any(step.role == "solve" for step in self._fidelity.recipe.steps)
         recipe = call.identity(self.root, self._installation)
-        if recipe is None or self.watch or not has_solver:
+        if recipe is None or self.watch or self._is_in_kept_step or not has_solver:
             run()
             return
+        self._is_in_kept_step = True  # A script's programs are kept with it, and not one by one.
         made_once(
             self.root,
             [self._fidelity.snapshot.name, recipe],
@@ -177,6 +179,7 @@ class Run:
             log=output,
             runs_functions=call.name not in self._programs or call.runs_functions(),
         )
+        self._is_in_kept_step = False
 
     def discard(self) -> None:
         """Makes room for another try. Only the log is kept."""

@@ -78,7 +78,7 @@ class Steadiness:
         if self._rule.rule == "window":
             return settling.flat(self._rule, self.history.numbers, self.history.values, self._now())
         residuals = self.history.residuals(self._log.iterations)
-        allowances = self._allowances()
+        allowances = self.allowances()
         judgement = settling.judge(
             self.history.arrays(), residuals, self._rule, is_last, allowances
         )
@@ -109,7 +109,7 @@ class Steadiness:
         names = ", ".join(self.history.values)
         return Judgement(bool(said), f"{names} had {'' if said else 'not '}settled")
 
-    def _allowances(self) -> dict[str, float]:
+    def allowances(self) -> dict[str, float]:
         """How far each watched value may move because of readings that are as good as zero."""
         outputs = self._fidelity.recipe.outputs
         allowances = {name: output.absolute for name, output in outputs.items()}

@@ -69,6 +69,9 @@ class Watch:
     def numbers(self) -> list[int]:
         return self._steadiness.history.numbers
 
+    def allowances(self) -> dict[str, float]:
+        return self._steadiness.allowances()
+
     def history_csv(self) -> str:
         return self._steadiness.history.as_csv(self.log.iterations[: self.iterations])
 
