@@ -13,8 +13,6 @@ from foamwright_service.casekit import foamfile
 from foamwright_service.casekit.foamfile import Index, Reals
 from foamwright_service.casekit.mesh import Faces
 
-SUFFIXES = (".stl", ".stlb", ".obj")
-
 _STL_VERTEX = re.compile(rb"(?i)(\bvertex)((?:\s+\S+){3})")
 _STL_SOLID = re.compile(rb"(?im)^[ \t]*solid\b[ \t]*(\S*)")
 _OBJ_VERTEX = re.compile(rb"(?m)^([ \t]*v)((?:[ \t]+\S+){3})")

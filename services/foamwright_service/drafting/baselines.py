@@ -16,7 +16,6 @@ from foamwright_service.foam.workspace import Workspace
 from foamwright_service.pictures import rendering, shapes
 from foamwright_service.problems.problem import Problem
 from foamwright_service.problems.toml_file import FILE_NAME
-from foamwright_service.shapes.boundary import Boundary
 from foamwright_service.shapes.drafting import objector
 from foamwright_service.shapes.geometries import Geometry
 
@@ -64,17 +63,18 @@ def survey(problem: Problem, folder: Path, designs: int, seed: int = 0) -> list[
     for source, geometry in run.deformation.geometries.items():
         # Beside a surface that moves, no one mesh is the baseline.
         if source.surface or not fidelity.shapes.moves_surfaces:
-            save(folder / source.baseline_file, geometry.boundary)
+            save(geometry, folder)
         objection = objector(geometry, None if source.surface else mesh)
         objections = list(filter(None, map(objection, samples)))
         surveys.append(Survey(geometry, geometry.measure(at_rest), objections))
     return surveys
 
 
-def save(path: Path, boundary: Boundary) -> None:
+def save(geometry: Geometry, folder: Path) -> None:
+    path = folder / geometry.shapes[0].spec.baseline_file
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as file:
-        file.write(boundary.to_bytes())
+        file.write(geometry.boundary.to_bytes())
 
 
 def draw_lattices(geometry: Geometry, folder: Path) -> list[Path]:

@@ -19,6 +19,7 @@ class Draft:
     outputs: dict[str, str | Table] = field(default_factory=dict)
     objective: Table = field(default_factory=dict)
     tables: dict[str, Table] = field(default_factory=dict)  # any others, by their headings
+    notes: dict[str, list[str]] = field(default_factory=dict)  # comments that end those tables
 
     def set_entry(self, file: str, path: str, value: str) -> None:
         self.entries.setdefault(file, {})[path] = value
@@ -41,15 +42,16 @@ class Draft:
             )
             lines += [blank, note, *table] if number == 0 else [blank, *table]
         for heading, content in self.tables.items():
-            lines += _table(heading, content)
+            lines += _table(heading, content, self.notes)
         lines += _table("outputs", self.outputs)
-        lines += _table("objective", self.objective)
+        lines += _table("objective", self.objective, self.notes)
         lines += _table("limits", {"cpu_s": 3600})
         return "\n".join(lines) + "\n"
 
 
-def _table(heading: str, content: Table) -> list[str]:
-    return ["", f"[{heading}]", *_pairs(content)] if content else []
+def _table(heading: str, content: Table, notes: dict[str, list[str]] | None = None) -> list[str]:
+    comments = [f"# {line}" for line in (notes or {}).get(heading, [])]
+    return ["", f"[{heading}]", *_pairs(content), *comments] if content else []
 
 
 def _pairs(table: Table) -> list[str]:

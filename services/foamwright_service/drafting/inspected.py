@@ -48,6 +48,7 @@ class InspectedCase:
     steps: list[str | Table]
     solver: Call  # `solver.case` is the folder
     root: Path  # holds all the files of the trial run
+    start: Path  # the folder among them where the steps start
     place: str  # the solver's folder, from the one where the steps start
     written: Path  # the folder where they start, before any has run
     files: list[str]  # in `written` and around it

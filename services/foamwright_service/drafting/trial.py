@@ -158,7 +158,7 @@ class _Trial:
             return solving.expander(dataclasses.replace(solver, case=case), self._workspace)
 
         return InspectedCase(
-            planned, solver, self._run.root, place, written, files, expander, unready
+            planned, solver, self._run.root, self._start, place, written, files, expander, unready
         )
 
 

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from foamwright_service.casekit import Mesh
 from foamwright_service.casekit.foamfile import Reals
 from foamwright_service.shapes.boundary import SYMMETRY_TYPES, Boundary, flattened
-from foamwright_service.shapes.enclosure import area_vectors, enclose
+from foamwright_service.shapes.enclosure import Enclosure, Kind, area_vectors, enclose
 from foamwright_service.shapes.geometries import Geometry
 from foamwright_service.shapes.measures import Gauge
 from foamwright_service.shapes.quality import Inspector
@@ -33,18 +33,25 @@ def draft(
     name: str,
     boundary: Boundary,
     patches: Sequence[str],
-    flow: Reals | None = None,
+    flow: Reals,
     mesh: Mesh | None = None,
     surface: str | None = None,
+    kind: Kind | None = None,
+    flat: int | None = None,
 ) -> Table:
     """The table `[shapes.NAME]`, for a `mesh` or a `surface` file, in a stream along `flow`.
 
+    A surface does not tell its `kind`, nor the `flat` axis of a 2-D case, as a mesh does.
     Raises ValueError if the patches cannot be shaped.
     """
-    layout = _Layout(boundary, own_patches(boundary, patches), flow, is_mesh=not surface)
+    own = own_patches(boundary, patches)
+    enclosure = enclose(boundary, own, kind, is_mesh=not surface)
+    layout = _Layout(enclosure, own, flow, flat if surface else boundary.flat)
     table: Table = {"surface": surface} if surface else {}
     table |= {"patches": list(patches)} if patches else {}
     table |= {"kind": layout.kind, **layout.box()}
+    if surface and flat is not None:
+        table["thickness_along"] = AXES[layout.across]
     table |= _lattice(name, table, layout)
     return table | {"move": _sound_ranges(name, table, boundary, mesh)}
 
@@ -60,24 +67,25 @@ def objector(geometry: Geometry, mesh: Mesh | None) -> Callable[[dict[str, float
 class _Layout:
     """What the geometry says about its lattice."""
 
-    def __init__(
-        self, boundary: Boundary, own: list[str], flow: Reals | None, is_mesh: bool
-    ) -> None:
+    def __init__(self, enclosure: Enclosure, own: list[str], flow: Reals, flat: int | None) -> None:
+        boundary = enclosure.boundary
         self.boundary = boundary
         self._own = own
+        self._flat = flat
         self._flow = flow
-        enclosure = enclose(boundary, own, None, is_mesh)
         self.kind = enclosure.kind
         self._points = boundary.points_of(own)
         self._low, self._high = self._points.min(axis=0), self._points.max(axis=0)
-        self.extent = flattened(self._high - self._low, boundary.flat)
+        self.extent = flattened(self._high - self._low, self._flat)
         self.length = float(self.extent.max())
         corners = enclosure.corners(boundary.points)
-        self._areas = flattened(area_vectors(corners[: enclosure.own_count]), boundary.flat)
+        self._areas = flattened(area_vectors(corners[: enclosure.own_count]), self._flat)
         self._facing = abs(self._areas).sum(axis=0)
-        widths = Gauge(enclosure, np.array([self._low, self._high])).thicknesses(corners)
+        self.across = int(self._facing.argmax())
+        gauge = Gauge(enclosure, np.array([self._low, self._high]), self.across)
+        widths = gauge.thicknesses(corners)
         self._width = float(np.median(widths)) or 0.1 * self.length
-        self.along = int((self.extent if flow is None else abs(flow)).argmax())
+        self.along = int(abs(flow).argmax())
 
     def box(self) -> Table:
         """The core hugs the patches. The margin spreads their movement over many cells."""
@@ -88,8 +96,7 @@ class _Layout:
             margin = np.minimum(margin, 1.5 * self._width)
         # It is needed only where the mesh goes on.
         beyond = abs(self.boundary.points - middle).max(axis=0) > core
-        is_mesh = len(self.boundary.patches) > len(self._own)
-        margin = np.where(beyond & is_mesh, margin, 0.25 * core)
+        margin = np.where(beyond, margin, 0.25 * core)
         box, margins = [], []
         for axis in range(3):
             digits = 2 - math.floor(math.log10(core[axis]))
@@ -133,7 +140,7 @@ class _Layout:
 
     def symmetry(self) -> list[str]:
         """One plane along the stream, about which a whole 3-D case is its own mirror image."""
-        if self.boundary.flat is not None:
+        if self._flat is not None:
             return []
         tree = KDTree(self._points)
         everything = np.array([self.boundary.points.min(axis=0), self.boundary.points.max(axis=0)])
@@ -141,7 +148,7 @@ class _Layout:
             mirrored = self._points[:: 1 + len(self._points) // 2000].copy()
             mirrored[:, axis] = self._low[axis] + self._high[axis] - mirrored[:, axis]
             offset = everything[:, axis].sum() - self._low[axis] - self._high[axis]
-            is_along_stream = self._flow is None or abs(self._flow[axis]) < 1e-3
+            is_along_stream = abs(self._flow[axis]) < 1e-3
             is_possible = axis != self.along and is_along_stream and self.fewest_points()[axis] > 1
             if not is_possible or abs(offset) > 1e-3 * self.length:
                 continue
@@ -156,8 +163,8 @@ class _Layout:
         if not others:
             return None
         sample = self.boundary.face_geometry[0][self.boundary.face_numbers(self._own)]
-        sample = flattened(sample[:: 1 + len(sample) // 2000], self.boundary.flat)
-        tree = KDTree(flattened(self.boundary.points_of(others), self.boundary.flat))
+        sample = flattened(sample[:: 1 + len(sample) // 2000], self._flat)
+        tree = KDTree(flattened(self.boundary.points_of(others), self._flat))
         usual = np.quantile(tree.query(sample)[0], 0.7)
         return _rounded(min(usual, spacing))
 

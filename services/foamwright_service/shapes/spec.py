@@ -22,6 +22,10 @@ MEASURES = {
 }
 
 
+def is_surface_file(name: str) -> bool:
+    return name.removesuffix(".gz").lower().endswith((".stl", ".stlb", ".obj"))
+
+
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
@@ -70,8 +74,7 @@ class ShapeSpec(BaseModel):
             raise ValueError("give patches, the names of the walls that move, or a surface file")
         if self.surface:
             path = PurePosixPath(self.surface)
-            is_known = path.name.removesuffix(".gz").lower().endswith((".stl", ".stlb", ".obj"))
-            if path.is_absolute() or ".." in path.parts or not is_known:
+            if path.is_absolute() or ".." in path.parts or not is_surface_file(path.name):
                 raise ValueError(
                     "surface is an STL or OBJ file inside the case, such as "
                     "constant/triSurface/body.stl"

@@ -22,6 +22,13 @@ def command(
             show_default="CASE-problem",
         ),
     ] = None,
+    shape: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PATCH[,PATCH…]",
+            help="Vary the shape of these patches, or of an STL or OBJ file that the case meshes.",
+        ),
+    ] = None,
 ) -> None:
     """Draft a problem.toml for an existing case, in a new folder. The case is only read."""
     from rich.console import Console
@@ -45,13 +52,24 @@ def command(
     path = os.path.relpath(case, folder) if is_near else str(case)
 
     status = Console(stderr=True).status("Running the case as far as its solver")
-    with status, trial.inspected(case) as inspected:
+    with status, trial.inspected(case, needs_mesh=shape is not None) as inspected:
         draft = Draft(name, path, inspected.steps)
-        variable.add_variable(draft, inspected)
-        outputs.add_outputs(draft, inspected)
+        if shape is None:
+            variable.add_variable(draft, inspected)
+            outputs.add_outputs(draft, inspected)
+        else:
+            from foamwright_service.drafting import baselines, shaped
+
+            status.update("Fitting a lattice, and trying its ranges")
+            geometry = shaped.add_shape(draft, inspected, shape)
     # The draft tells of the case, so it is no more readable than the case.
     folder.mkdir(case.stat().st_mode & 0o777 | 0o700, parents=True, exist_ok=True)
     (folder / FILE_NAME).write_text(draft.text(), "utf-8")
+    if shape is not None:
+        baselines.save(geometry, folder)
+        [picture] = baselines.draw_lattices(geometry, folder)
+        count = len(geometry.shapes[0].controls)
+        typer.echo(f"The shape has {count} variables, which {picture} shows.")
     if inspected.unready:
         typer.echo(f"Drafted from the case's files alone. {inspected.unready}", err=True)
     typer.echo(f"Wrote {folder / FILE_NAME}. Edit it, then try it:")
