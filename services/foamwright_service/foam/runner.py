@@ -70,7 +70,7 @@ class Run:
         self._arrival: Arrival | None = None
         self._script_log: Path | None = None
         self._solver_name = ""
-        self.deformation = fidelity.shapes.deformation(values, root)
+        self.deformation = fidelity.shapes.deformation(values, root / fidelity.template.start)
         self.watch: Watch | None = None
         self.solver_began_cpu_s: float | None = None
 

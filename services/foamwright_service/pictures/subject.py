@@ -59,7 +59,7 @@ class StoredSubject:
         return dict(zip(header, table.reshape(-1, len(header)).T, strict=True))
 
     def artefact(self, name: str) -> bytes:
-        if not self.archive or name not in self.evaluation["artefacts"]:
+        if not self.archive or name not in self._kept:
             raise Missing(f"It has no artefact {name}.")
         return b"".join(artefacts.read(self.archive, name))
 
@@ -78,19 +78,22 @@ class StoredSubject:
         """What the problem's shapes deform: as it has saved them, or as the attempt found them."""
         found = []
         for source in self.fidelity.shapes.sources:
-            if source.saved:
+            if source.saved and source.baseline_artefact not in self._kept:
                 found.append(source.saved)
             else:
                 content = self.artefact(source.baseline_artefact)
-                found.append(source.geometry(Boundary.from_bytes(content)))
+                found.append(Geometry(source.specs, Boundary.from_bytes(content)))
         return found
 
     @property
+    def _kept(self) -> list[str]:
+        return list(self.evaluation["artefacts"]) if self.archive else []
+
+    @property
     def has_geometries(self) -> bool:
-        kept = self.evaluation["artefacts"] if self.archive else []
         sources = self.fidelity.shapes.sources
         return bool(sources) and all(
-            each.saved or each.baseline_artefact in kept for each in sources
+            each.saved or each.baseline_artefact in self._kept for each in sources
         )
 
     def options(self, variable: str) -> list[str]:

@@ -17,10 +17,10 @@ from foamwright_service.shapes.shape import Mover
 class Deformation:
     """A run calls `before_program` ahead of each program, and `finish` ahead of its solver."""
 
-    def __init__(self, sources: Sequence[Source], values: Mapping[str, Any], root: Path) -> None:
+    def __init__(self, sources: Sequence[Source], values: Mapping[str, Any], start: Path) -> None:
         self._sources = sources
         self._values = values
-        self._root = root
+        self._start = start  # where the steps start
         self.geometries: dict[Source, Geometry] = {}  # those that have been found so far
         self._surfaces: dict[Source, SurfaceFile] = {}
         self._arguments: list[str] = []
@@ -34,9 +34,8 @@ class Deformation:
                 continue
             if source not in self._surfaces:
                 self._surfaces[source] = _read(path, source)
-                self.geometries[source] = source.geometry(
-                    Boundary.of_surface(self._surfaces[source])
-                )
+                found = Boundary.of_surface(self._surfaces[source])
+                self.geometries[source] = source.geometry(found, self._values["fidelity"])
             if foamfile.read(path) == self._surfaces[source].content:
                 self._move_surface(source, path)
             if meshes:
@@ -50,7 +49,7 @@ class Deformation:
             if source.surface:
                 self._require_meshed(source, source.surface, case)
             else:
-                mesh = meshes.movable(source, case)
+                mesh = meshes.movable(source, case, self._values["fidelity"])
                 self.geometries[source] = mesh.geometry
                 mesh.move(case, self._values)
             outputs |= self.geometries[source].measure(self._values)
@@ -63,14 +62,14 @@ class Deformation:
             points = geometry.moved(self._values)
             for shape in geometry.shapes:
                 files[f"{shape.name}.stl"] = stl_bytes(shape.name, shape.triangles(points))
-            if not source.saved:
+            if geometry is not source.saved:
                 files[source.baseline_artefact] = geometry.boundary.to_bytes()
         return files
 
     def _path_of(self, source: Source) -> Path | None:
         if not source.surface:
             return None
-        return foamfile.find(self._root / source.surface.removesuffix(".gz"))
+        return foamfile.find(self._start / source.surface.removesuffix(".gz"))
 
     def _move_surface(self, source: Source, path: Path) -> None:
         geometry, surface = self.geometries[source], self._surfaces[source]

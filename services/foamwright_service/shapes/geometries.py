@@ -63,19 +63,19 @@ class Source:
             return None
         return Geometry(self.specs, Boundary.from_bytes(path.read_bytes()))
 
-    def geometry(self, found: Boundary) -> Geometry:
+    def geometry(self, found: Boundary, fidelity: str) -> Geometry:
         """For the boundary that an attempt found. The saved one is used if there is one, so that
-        the gateway and the worker measure alike."""
-        if not self.saved:
-            return Geometry(self.specs, found)
-        if not self.saved.boundary.is_like(found):
+        the gateway and the worker measure alike. Only another fidelity may have another mesh."""
+        if self.saved and self.saved.boundary.is_like(found):
+            return self.saved
+        if self.saved and fidelity == "standard":
             raise ProblemError(
                 f"the case's {self.surface or 'mesh'} is no longer the one that was saved here. "
                 "Run `foamwright shapes` on the problem's folder. If other variables change the "
                 "geometry too, delete this file instead.",
                 self.baseline_file,
             )
-        return self.saved
+        return Geometry(self.specs, found)
 
 
 def sources(specs: Mapping[str, ShapeSpec], snapshot: Path) -> list[Source]:

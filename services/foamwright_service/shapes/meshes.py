@@ -21,9 +21,9 @@ _LARGEST_KEPT = 500_000  # points; the solver of a larger mesh needs the memory 
 class MovableMesh:
     """All that designs on the same mesh share."""
 
-    def __init__(self, source: Source, case: Case) -> None:
+    def __init__(self, source: Source, case: Case, fidelity: str) -> None:
         self.point_count = len(case.mesh.points)
-        self.geometry = source.geometry(Boundary.of_mesh(case.mesh))
+        self.geometry = source.geometry(Boundary.of_mesh(case.mesh), fidelity)
         self._inspector = Inspector(case.mesh)
         self._whole = Mover(self.geometry.shapes, case.mesh.points)
         self._files = {}
@@ -47,7 +47,7 @@ class MovableMesh:
 _latest: dict[tuple[Source, bytes], MovableMesh] = {}
 
 
-def movable(source: Source, folder: Path) -> MovableMesh:
+def movable(source: Source, folder: Path, fidelity: str) -> MovableMesh:
     """For the case in `folder`. The latest is remembered, by the content of its mesh."""
     case = Case(folder)
     if not case.has_own_mesh and not case.is_decomposed:
@@ -57,7 +57,7 @@ def movable(source: Source, folder: Path) -> MovableMesh:
             "problem.toml",
         )
     key = source, _digest(case)
-    found = _latest.get(key) or MovableMesh(source, case)
+    found = _latest.get(key) or MovableMesh(source, case, fidelity)
     _latest.clear()
     if found.point_count <= _LARGEST_KEPT:
         _latest[key] = found
