@@ -30,6 +30,7 @@ class Options(TypedDict, total=False):
     timeout_s: float | None  # of the solver's CPU time
     tag: str | None
     fresh: bool  # solve again, though the answer is stored
+    stored_only: bool  # solve nothing, and leave out the designs that have no stored answer
     search: str | None  # for whoever runs a search: its id
 
 

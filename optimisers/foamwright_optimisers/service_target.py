@@ -6,12 +6,13 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from foamwright.errors import NotFound
+from foamwright.errors import DesignError, NotFound
 from foamwright.evaluation import Evaluation
 from foamwright.model import Record, State
 from foamwright.progress import Notices, Progress
 from foamwright.results import Results, in_order
 from foamwright_optimisers.cheap import FUNCTIONS, cheap_problem
+from foamwright_optimisers.design_problems import DESIGN_PROBLEMS
 from foamwright_optimisers.errors import OptimiserError, SettingError
 from foamwright_optimisers.queues import Queue, Task
 from foamwright_optimisers.recording import stored_records
@@ -22,7 +23,10 @@ from foamwright_optimisers.targets import Target
 if TYPE_CHECKING:
     from foamwright import Client
 
-_CHEAP = f"The cheap problems are {', '.join(FUNCTIONS)}, as in shifted-ackley-10."
+_CHEAP = (
+    f"The cheap problems are {', '.join(FUNCTIONS)}, as in shifted-ackley-10; "
+    f"and {', '.join(DESIGN_PROBLEMS)}."
+)
 _LONGEST_WAIT_S = 5.0
 _REMEMBERED_TIMES = 20
 
@@ -48,11 +52,31 @@ class ServiceTarget:
             self.check(evaluation)
             yield evaluation
 
-    def stored(self, fidelity: str, tag: str | None = None) -> list[Record]:
-        """The designs that have been solved under the present revision, oldest first."""
-        name = self.description.name
-        evaluations = self.client.evaluations(name, state="done", fidelity=fidelity, tag=tag)
-        return stored_records(self.description, evaluations)
+    def stored(self, fidelity: str) -> list[Record]:
+        """The designs that have an answer under the present revision, oldest first.
+
+        After an edit of only the objectives or limits, the server scores earlier outputs anew.
+        """
+        problem = self.description
+        evaluations = self.client.evaluations(problem.name, state="done", fidelity=fidelity)
+        present = {tuple(each.design) for each in evaluations if each.revision == problem.revision}
+        earlier = {
+            tuple(each.design): each.design
+            for each in evaluations
+            if tuple(each.design) not in present and self._fits(each)
+        }
+        if earlier:
+            designs = list(earlier.values())
+            evaluations += self.problem.submit(designs, fidelity=fidelity, stored_only=True)
+        return stored_records(problem, evaluations)
+
+    def _fits(self, evaluation: Evaluation) -> bool:
+        """Whether its design, which may be of an earlier version, is one of the problem now."""
+        try:
+            self.description.variables.canonical([evaluation.design])
+        except DesignError:
+            return False
+        return tuple(evaluation.variables) == self.description.variables.names
 
     def check(self, evaluation: Evaluation) -> None:
         """Raise unless a finished evaluation has an answer that compares with the others."""

@@ -211,3 +211,20 @@ def test_an_edit_during_a_search_fails_it_and_undoing_that_lets_it_resume(client
     assert (search.state, search.spent) == ("failed", 2)
     problems.edit(problem / "hooks.py", '["y"] ** 4', '["y"] ** 2')
     assert (search.extend().wait(120).state, search.spent) == ("done", 3)
+
+
+def test_stored_outputs_serve_as_a_start_after_a_limit_is_edited(optimise, client, folder):
+    problem = problems.quick(folder, "limited")
+    problems.edit(problem / "hooks.py", "** 2}", "** 2 + 0}")
+    client.problem("limited").evaluate_many([[3, 3]])
+    problems.edit(problem / "hooks.py", "+ 0}", "+ 1}")
+    client.problem("limited").evaluate_many([[0, 0], [2, 0]])
+    problems.extend(problem, 'objective.subject_to = ["square >= 2"]\n')
+    optimise("limited --budget 1 --from-stored --save run")
+    found = [(each.design, each.reason, each.cost) for each in read_run("run").records]
+    assert found == [
+        ([0, 0], "unmet_constraint", 0),
+        ([2, 0], "converged", 0),
+        ([1, 2], "converged", 1),
+    ]
+    assert sum(not each.cached for each in client.evaluations("limited")) == 4

@@ -71,6 +71,7 @@ class Intake:
             timeout_s=request.timeout_s,
             tag=request.tag,
             fresh=request.fresh,
+            stored_only=request.stored_only,
             search=request.search,
             rescore=functools.partial(_rescore, problem, fidelity),
             description=problem.description,

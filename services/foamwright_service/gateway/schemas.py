@@ -41,11 +41,13 @@ class EvaluationRequest(Schema):
     timeout_s: Timeout | None = Field(None, description="CPU seconds. Default: the problem's.")
     tag: Label | None = None
     fresh: bool = Field(False, description="Solve again, even if an equal request has an answer.")
+    stored_only: bool = Field(False, description="Solve nothing: omit designs with no answer yet.")
     search: Label | None = Field(None, description="From whoever runs a search: its id.")
 
     def digest(self) -> str:
         """A field that came later is left out unless it is used, so stored digests still hold."""
-        text = self.model_dump_json(exclude=None if self.search else {"search"})
+        unused = {name for name in ("stored_only", "search") if not getattr(self, name)}
+        text = self.model_dump_json(exclude=unused)
         return hashlib.sha256(text.encode()).hexdigest()
 
 

@@ -18,7 +18,8 @@ class Bell(asyncio.Event):
 
 class Waiter:
     def __init__(self, ids: Iterable[str], for_all: bool) -> None:
-        self.pending, self.bell = set(ids), Bell()
+        self.pending = set(ids)
+        self.bell = Bell()
         self._enough = 0 if for_all else len(self.pending) - 1
 
     @property

@@ -50,7 +50,7 @@ class Journals:
         self._database = database
 
     def add(self, id: str, holder: str, news: News, lease_s: float, slots: int) -> Receipt:
-        """It also renews the lease, and revives a client's search whose lease had expired."""
+        """It also renews a client's lease, and revives its search if that had expired."""
         cancellation = Cancellation([], [])
         with self._database.writing() as connection:
             row = searches.find(connection, id)
@@ -61,7 +61,9 @@ class Journals:
             values = _insert(connection, row, news) | _summarised(news.summary)
             now = time.time()
             values |= {"state": State.RUNNING, "error": None, "finished_at": None}
-            values |= {"heard_at": now, "expires_at": now + lease_s}
+            values["heard_at"] = now
+            if row.runner == "client":  # A server renews the leases of its own.
+                values["expires_at"] = now + lease_s
             values["elapsed_s"] = row.elapsed_s + min(max(0, now - row.heard_at), lease_s)
             connection.execute(table.update().where(table.c.id == id), values)
             if news.state.is_final:

@@ -44,6 +44,7 @@ class Submission:
     timeout_s: float | None = None
     tag: str | None = None
     fresh: bool = False
+    stored_only: bool = False
     search: str | None = None
     rescore: Callable[[Design, Any], Result | None] | None = None
     description: ProblemDescription | None = None
@@ -119,6 +120,8 @@ def _insert(connection: sa.Connection, request: Submission, pool: str, max_queue
     for index, design in enumerate(request.designs):
         key = _key(request, design)
         solve = None if request.fresh else known.get(key)
+        if request.stored_only and (solve is None or solve["state"] != State.DONE):
+            continue
         is_cached = solve is not None
         if solve is None:
             place = {"id": last_solve + len(new_solves) + 1, "pool": pool, "turn": 0}
@@ -137,7 +140,8 @@ def _insert(connection: sa.Connection, request: Submission, pool: str, max_queue
     connection.execute(_ADD_BATCH, {"key": request.batch, "digest": request.digest})
     if new_solves:
         connection.execute(_ADD_SOLVES, new_solves)
-    connection.execute(_ADD_EVALUATIONS, new_evaluations)
+    if new_evaluations:
+        connection.execute(_ADD_EVALUATIONS, new_evaluations)
 
 
 def _give_turns(
