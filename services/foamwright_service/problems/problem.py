@@ -14,10 +14,10 @@ from foamwright.model import Floats, Output, ProblemDescription, Variables
 from foamwright_service.fast import saved
 from foamwright_service.fast.recipe import FastRecipe
 from foamwright_service.problems import identity
-from foamwright_service.problems.expressions import Expression
 from foamwright_service.problems.fidelity import Fidelity
 from foamwright_service.problems.hooks import Hooks
 from foamwright_service.problems.identity import Identity
+from foamwright_service.problems.region import Region
 from foamwright_service.problems.toml_file import TomlFile
 
 
@@ -34,8 +34,10 @@ class Problem:
     ) -> None:
         """Only a built-in problem declares its `revision`. A user's goes by its content."""
         toml = TomlFile(snapshot, default_name)
-        self.snapshot, self.fingerprint = snapshot, snapshot.name
-        self.spec, self.name = toml.spec, toml.spec.name
+        self.snapshot = snapshot
+        self.fingerprint = snapshot.name
+        self.spec = toml.spec
+        self.name = toml.spec.name
         self._table = toml.table
         self._declared_revision = revision
         self.variables = Variables(toml.spec.variables.values())
@@ -45,6 +47,7 @@ class Problem:
         self.fidelities = {
             name: Fidelity(name, snapshot, toml, self._hooks) for name in toml.recipes
         }
+        self._region = Region(toml, self.variables, self.fidelities["standard"])
         self.was_tuned = saved.was_tuned(snapshot)
         if self.was_tuned:
             self.fidelities.setdefault("reference", self.fidelities["standard"])
@@ -95,26 +98,11 @@ class Problem:
 
     def admissible(self, designs: Floats) -> NDArray[np.bool_]:
         """Which canonical designs meet the known constraints."""
-        passed = np.ones(len(designs), bool)
-        for _, test in self._tests(designs):
-            passed &= test
-        for index in np.flatnonzero(passed) if self._geometric_rules else ():
-            passed[index] = not self._geometric_breach(designs[index])
-        return passed
+        return self._region.admissible(designs)
 
     def refusals(self, designs: Floats) -> list[str | None]:
         """For each canonical design, why it is out of region, or None."""
-        sentences: list[str | None] = [None] * len(designs)
-        for text, passed in self._tests(designs):
-            for index in np.flatnonzero(~passed):
-                if sentences[index] is None and text:
-                    sentences[index] = f"The design breaks the constraint {text}."
-                elif sentences[index] is None:
-                    explained = self._hooks.call("explain", designs[index])
-                    sentences[index] = explained or "The design breaks a known constraint."
-        for row, design in enumerate(designs) if self._geometric_rules else ():
-            sentences[row] = sentences[row] or self._geometric_breach(design)
-        return sentences
+        return self._region.refusals(designs)
 
     def key(self, design: Floats, fidelity: str, timeout_s: float | None = None) -> str:
         """Equal for requests that must get the same outputs."""
@@ -155,27 +143,3 @@ class Problem:
             middle = self.canonical(np.array([(self.variables.lower + self.variables.upper) / 2]))
             example = list(self.variables.numbered(middle[0]).values())[:own]
         return example + [0.0] * of_shapes if len(example) == own else example
-
-    def _tests(self, designs: Floats) -> list[tuple[str | None, NDArray[np.bool_]]]:
-        """Each constraint on the variables alone, with the designs that meet it; then None, with
-        those that the `admissible` function allows."""
-        standard = self.fidelities["standard"]
-        tests: list[tuple[str | None, Any]] = []
-        for rule in standard.constraints:
-            if rule not in self._geometric_rules:
-                columns = dict(zip(self.spec.variables, designs.T, strict=True))
-                settings = [point.settings for point in standard.points.values()] or [{}]
-                met = [standard.meets(rule, columns, each) for each in settings]
-                tests.append((rule.text, np.all(met, axis=0)))
-        if self._hooks.has("admissible") and len(designs):
-            tests.append((None, self._hooks.call("admissible", designs)))
-        return [(text, np.broadcast_to(np.asarray(met, bool), len(designs))) for text, met in tests]
-
-    @functools.cached_property
-    def _geometric_rules(self) -> list[Expression]:
-        standard = self.fidelities["standard"]
-        return [*filter(standard.is_geometric, standard.constraints), *standard.geometric_limits]
-
-    def _geometric_breach(self, design: Floats) -> str | None:
-        values = self.variables.numbered(design)
-        return self.fidelities["standard"].geometric_breach(values, self._geometric_rules)

@@ -188,9 +188,7 @@ class OperatingPoint(Table):
         return self
 
 
-class Aims(Table):
-    """The `[objective]` table."""
-
+class ObjectiveTable(Table):
     minimise: Strings = Field([], validation_alias=AliasChoices("minimise", "minimize"))
     maximise: Strings = Field([], validation_alias=AliasChoices("maximise", "maximize"))
     calibrate: list[OperatingPoint] = Field([], max_length=MAX_POINTS)
@@ -271,7 +269,7 @@ class Spec(Recipe, ShapeTables):
     constraints: Strings = []
     example: list[float | str] | None = None
     points: dict[Name, dict[Name, Setting]] = Field({}, max_length=MAX_POINTS)
-    objective: Aims
+    objective: ObjectiveTable
     fidelities: dict[Literal["standard", "reference", "coarse"], dict[str, Any]] = {}
 
     @field_validator("variables", mode="before")

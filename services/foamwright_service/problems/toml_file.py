@@ -23,7 +23,7 @@ AT_THE_TOP = "at the top, above the first [table]"
 _SECTIONS: dict[str, type[spec.Table]] = {
     "convergence": spec.Convergence,
     "limits": spec.Limits,
-    "objective": spec.Aims,
+    "objective": spec.ObjectiveTable,
 }
 _KEYS = {name: list(table.model_fields) for name, table in _SECTIONS.items()} | {
     "variables": spec.VARIABLE_KEYS,
