@@ -47,6 +47,7 @@ HELD_BACK = {
 }
 TUTORIALS = DEVELOPMENT | HELD_BACK
 REGIONS = {"jouleHeatingSolid": "solid", "multiRegionHeater": "topAir"}
+ENDS = ("inlet", "outlet")
 SYMMETRIC = ["mixerVessel2D", "rotatingCylinders"]  # the force on their walls is zero
 # A full run goes on until no output's mean has moved by this share over its last third.
 FULL_TOLERANCE = 2e-4
@@ -113,8 +114,8 @@ def functions(name):
     for output, field in [("turbulence", "k"), ("eddy_viscosity", "nut"), ("temperature", "T")]:
         if field in fields:
             made[output] = f"{volume} ({field});"
-    if {"inlet", "outlet"} <= patches.keys():
-        for patch in ("inlet", "outlet"):
+    if set(ENDS) <= patches.keys():
+        for patch in ENDS:
             made[patch] = f"{surface} areaAverage; name {patch}; fields (p);"
     if walls and "T" not in fields and name not in SYMMETRIC:
         density = "rho rhoInf; rhoInf 1; CofR (0 0 0);"

@@ -48,6 +48,11 @@ class Reading:
                     self._count(record)
                 self.last = record
 
+    def tidy(self) -> None:
+        """Frees the disk of our own samples, once every output has advanced past them."""
+        if self._copy and isinstance(self._source, samples.Samples):
+            self._source.remove_what_was_read()
+
     def latest(self) -> Any:
         """A number, or an array."""
         if not self.last:
@@ -77,6 +82,11 @@ class Reading:
     def missing(self) -> Fault:
         function = str(self.output.function)
         folders = self._folders()
+        if self._copy:
+            return self.fault(
+                f"names {function}, which sampled nothing. Check that it is not outside the mesh, "
+                "that the solver has its `fields`, and that it writes before the run ends."
+            )
         if not folders:
             hint = suggestion(function, sorted(path.name for path in self._root.glob("*")))
             return self.fault(f"names {function}, which wrote nothing. {hint}")
@@ -115,7 +125,7 @@ class Reading:
             if path.is_file() and re.fullmatch(NUMBER, path.parent.name)
         ]
         if files and all(path.suffix in samples.SUFFIXES for path in files):
-            return samples.Samples(files[0].parents[1], self.output, bool(self._copy))
+            return samples.Samples(files[0].parents[1], self.output)
         files = [path for path in files if path.match(self.output.file or "*")]
         if len(files) > 1:
             names = ", ".join(f"{path.parent.name}/{path.name}" for path in files[:10])

@@ -20,12 +20,12 @@ _GEOMETRY = re.compile(r"[xyz]|distance|(area|normal)_[xyz]")
 
 
 class Samples:
-    """`folder` holds the times' folders. Each is removed once it is read, if `is_disposable`."""
+    """`folder` holds the times' folders."""
 
-    def __init__(self, folder: Path, output: Output, is_disposable: bool) -> None:
+    def __init__(self, folder: Path, output: Output) -> None:
         self._folder = folder
         self._output = output
-        self._is_disposable = is_disposable
+        self._read_folders: list[Path] = []
         self._waiting: list[tuple[float, Path]] = []
         self._taken = -np.inf
 
@@ -40,9 +40,12 @@ class Samples:
         while self._waiting and is_by(self._waiting[-1][0], until):
             self._taken, folder = self._waiting.pop()
             records.append(self._read(self._taken, self._file(folder)))
-            if self._is_disposable:
-                shutil.rmtree(folder)
+            self._read_folders.append(folder)
         return records
+
+    def remove_what_was_read(self) -> None:
+        while self._read_folders:
+            shutil.rmtree(self._read_folders.pop(), ignore_errors=True)  # Another output may have.
 
     def _file(self, folder: Path) -> Path:
         present = sorted(path for path in folder.iterdir() if path.suffix in SUFFIXES)

@@ -19,9 +19,8 @@ _WORST_RESIDUAL = 1e3
 _LARGEST_OUTPUT = 1e30
 # What the conditions of a runTimeControl show when they end a run. Others prove nothing.
 _ALARMS = {
-    "minTimeStep": (Reason.DIVERGED, "the time step had collapsed"),
-    "equationMaxIter": (Reason.DIVERGED, "an equation could no longer be solved"),
-    "maxDuration": (Reason.TIMED_OUT, "its time on the clock was up"),
+    "minTimeStep": "the time step had collapsed",
+    "equationMaxIter": "an equation could no longer be solved",
 }
 
 
@@ -68,9 +67,9 @@ def cut_short(conditions: Sequence[str], when: str, unsettled: str) -> Infeasibl
     if not conditions:
         return Infeasible(Reason.NOT_CONVERGED, f"It ended {when}, when {unsettled}.")
     opening = f"The case's own runTimeControl ({', '.join(conditions)}) ended it {when}"
-    for kind, (reason, meaning) in _ALARMS.items():
+    for kind, meaning in _ALARMS.items():
         if any(condition.startswith(f"{kind}:") for condition in conditions):
-            return Infeasible(reason, f"{opening}: {meaning}.")
+            return Infeasible(Reason.DIVERGED, f"{opening}: {meaning}.")
     remedy = "Tighten or remove that control"
     return Infeasible(Reason.NOT_CONVERGED, f"{opening}, when {unsettled}. {remedy}.")
 

@@ -1,5 +1,6 @@
 """From a design's outputs to its objectives, its margins and its verdict."""
 
+import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -93,7 +94,7 @@ def _one_number(fidelity: Fidelity, objective: Expression, values: Values) -> fl
             remedy = f"Name an operating point, as in drag[{next(iter(fidelity.points))}]"
         raise ProblemError(
             f"the objective has {value.size} values, not one. {remedy}, or reduce it, as in "
-            "mean(…).",
+            f"mean(…). They are {reprlib.repr(value.ravel().tolist())}.",
             FILE_NAME,
         )
     return float(value.item())
