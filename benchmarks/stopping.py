@@ -14,11 +14,10 @@ import statistics
 import numpy as np
 import stopping_cases as cases
 
-from foamwright_service.catalogue import load_problem
+from foamwright_service.problems.catalogue import load_problem
 from foamwright_service.foam import settling
 from foamwright_service.foam.controls import Controls
 from foamwright_service.foam.log import SolverLog
-from foamwright_service.foam.steadiness import meets_targets
 from foamwright_service.problems.spec import Convergence
 from foamwright_service.worker.attempt import run_attempt
 
@@ -67,7 +66,7 @@ class Recording:
         controls = Controls(cases.RESULTS / self.name / "ready", lambda path: None)
         targets = controls.residual_targets("SIMPLE")
         end = min(int(controls.end_time()), self.length)
-        met = (n for n in range(1, end) if meets_targets(targets, self.iterations[n - 1].residuals))
+        met = (n for n in range(1, end) if settling.meets(targets, self.iterations[n - 1].residuals))
         return next(met, end)
 
     def fully_converged(self):

@@ -5,6 +5,7 @@ words, and benchmarks/stopping.py measures it.
 """
 
 import bisect
+import re
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foamwright.model import Floats
+from foamwright_service.casekit import dictionary
 from foamwright_service.problems.spec import Convergence
 
 # These six were chosen on the development tutorials of the benchmark.
@@ -30,6 +32,7 @@ _CHECKS_PER_DOUBLING = 30
 _NOISE_OF_PEAK = 1e-5
 _NOISE = 1e-14
 _LEAST_CYCLES = 3
+_COMPONENT = re.compile(r"[xyz]{1,2}$")
 
 
 class Judgement(NamedTuple):
@@ -168,6 +171,17 @@ def flat(
         if not swing <= max(rule.tolerance * size, rule.absolute):
             return Judgement(False, f"{evidence}, where {rule.tolerance * 100:g}% is allowed")
     return _with_residuals(evidence, residuals, rule)
+
+
+def meets(targets: Mapping[str, float], residuals: Mapping[str, float]) -> bool:
+    """As OpenFOAM tests a residualControl. The log has Ux and Uy where a target has U."""
+    tests = [
+        residual < target
+        for equation, residual in residuals.items()
+        for key, target in targets.items()
+        if any(dictionary.fits(key, name) for name in (equation, _COMPONENT.sub("", equation)))
+    ]
+    return bool(tests) and all(tests)
 
 
 def _residual_ratio(residuals: Mapping[str, Floats], span: int) -> float:
