@@ -14,10 +14,10 @@ import statistics
 import numpy as np
 import stopping_cases as cases
 
-from foamwright_service.problems.catalogue import load_problem
 from foamwright_service.foam import settling
 from foamwright_service.foam.controls import Controls
 from foamwright_service.foam.log import SolverLog
+from foamwright_service.problems.catalogue import load_problem
 from foamwright_service.problems.spec import Convergence
 from foamwright_service.worker.attempt import run_attempt
 
@@ -39,12 +39,14 @@ class Recording:
         full = cases.record(name)
         self.history = cases.histories(full)
         self.length = min(map(len, self.history.values()))
-        self.limits = {key: each[-self.length // 20 :].mean(0) for key, each in self.history.items()}
+        self.limits = {
+            key: each[-self.length // 20 :].mean(0) for key, each in self.history.items()
+        }
         log = SolverLog()
         log.feed((full / "log.full").read_text())
         self.iterations = log.iterations[: self.length]
         self.residuals = {
-            key: np.array([each.residuals.get(key, np.nan) for each in self.iterations])
+            key: np.array([each.residuals.get(key, 0.0) for each in self.iterations])
             for key in self.iterations[-1].residuals
         }
 
@@ -66,7 +68,9 @@ class Recording:
         controls = Controls(cases.RESULTS / self.name / "ready", lambda path: None)
         targets = controls.residual_targets("SIMPLE")
         end = min(int(controls.end_time()), self.length)
-        met = (n for n in range(1, end) if settling.meets(targets, self.iterations[n - 1].residuals))
+        met = (
+            n for n in range(1, end) if settling.meets(targets, self.iterations[n - 1].residuals)
+        )
         return next(met, end)
 
     def fully_converged(self):
@@ -149,7 +153,7 @@ def summarise(title, rows):
         return
     worst = max(row["error"] for row in rows)
     off = sum(row["written_error"] > 0.005 for row in rows)
-    print(f"\n{title}: {len(rows)} stopped, the worst {worst:.2%} out; as written, {off} are over 0.5%")
+    print(f"\n{title}: {len(rows)} stopped, worst {worst:.2%}; as written, {off} are over 0.5%")
     for key, label in [("full_cpu_s", "full convergence"), ("written_cpu_s", "as written")]:
         ours = sum(row["cpu_s"] for row in rows)
         theirs = sum(row[key] for row in rows)

@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from foamwright_service.casekit.mesh import read_patches
 from foamwright_service.foam import installation
+from foamwright_service.foam.plan import STOP_SIGNAL
 
 RESULTS = Path(__file__).parent / "results/stopping"
 # The rule was developed on these. A name that ends in + starts warm: from the converged flow of
@@ -40,6 +40,7 @@ HELD_BACK = {
     "angledDuctFixedCoeff": "compressible/rhoSimpleFoam/angledDuctExplicitFixedCoeff",
     "T3A": "incompressible/simpleFoam/T3A",
     "mixer": "incompressible/SRFSimpleFoam/mixer",
+    "simpleCar+": "incompressible/simpleFoam/simpleCar",
     "circuitBoardCooling+": "heatTransfer/buoyantSimpleFoam/circuitBoardCooling",
     "multiRegionHeater": "heatTransfer/chtMultiRegionSimpleFoam/multiRegionHeaterRadiation",
     "angledDuctLTS": "compressible/rhoPimpleFoam/RAS/angledDuctLTS",
@@ -51,7 +52,7 @@ ENDS = ("inlet", "outlet")
 SYMMETRIC = ["mixerVessel2D", "rotatingCylinders"]  # the force on their walls is zero
 # A full run goes on until no output's mean has moved by this share over its last third.
 FULL_TOLERANCE = 2e-4
-FULL_CPU_S = 60
+FULL_CPU_S = 130
 
 
 def shell(case, line):
@@ -104,6 +105,8 @@ def functions(name):
     walls = " ".join(key for key, patch in patches.items() if patch.type in ("wall", "mappedWall"))
     if TUTORIALS[name].startswith("incompressible"):
         fields.discard("T")  # some have the file, but do not solve for it
+    if name == "multiRegionHeater":
+        fields -= {"k", "nut"}  # it is laminar
     velocity = "Urel" if "Urel" in fields else "U"
     volume = "type volFieldValue; operation volAverage; fields"
     surface = "type surfaceFieldValue; regionType patch; operation"
@@ -152,7 +155,7 @@ def last_drift(history):
             return np.inf
         means = [part.mean(axis=0) for part in np.array_split(values[-len(values) // 3 :], 6)]
         drift = np.ptp(means, axis=0).max()
-        drifts.append(drift / np.abs(values[-1]).max() if drift else 0.0)
+        drifts.append(drift / np.abs(means).max() if drift else 0.0)
     return float(max(drifts))
 
 
@@ -165,22 +168,23 @@ def record(name):
     control = full / "system/controlDict"
     solver = entry(control, "application")
     append(control, "endTime 1e8; writeControl timeStep; writeInterval 100000000;")
-    append(control, "OptimisationSwitches { stopAtWriteNowSignal 50; }")
+    append(control, f"OptimisationSwitches {{ stopAtWriteNowSignal {STOP_SIGNAL}; }}")
     for solution in full.glob("system/**/fvSolution"):
         solution.write_text(solution.read_text().replace("residualControl", "unused"))
     process = shell(full, f"exec {solver} > log.full 2>&1")
-    while process.poll() is None:
-        time.sleep(2)
-        clocks = re.findall(r"ExecutionTime = (\S+)", (full / "log.full").read_text()[-9000:])
-        if clocks and (
-            float(clocks[-1]) > FULL_CPU_S or last_drift(histories(full)) < FULL_TOLERANCE
-        ):
-            process.send_signal(50)
-            process.wait()
-    history = histories(full)
-    count = min(map(len, history.values()), default=0)
-    summary = {"status": process.returncode, "iterations": count, "drift": last_drift(history)}
-    print(name, summary, clocks[-1:], list(history), file=sys.stderr, flush=True)
-    if process.returncode == 0:
-        (full / "done.json").write_text(json.dumps(summary))
+    try:
+        while process.poll() is None and not has_run_enough(full):
+            time.sleep(2)
+    finally:
+        process.send_signal(STOP_SIGNAL)
+    if process.wait():
+        raise RuntimeError(f"{solver} failed. See {full}/log.full.")
+    (full / "done.json").write_text(json.dumps({"drift": last_drift(histories(full))}))
     return full
+
+
+def has_run_enough(case):
+    clocks = re.findall(r"ExecutionTime = (\S+)", (case / "log.full").read_text()[-9000:])
+    if not clocks:
+        return False
+    return float(clocks[-1]) > FULL_CPU_S or last_drift(histories(case)) < FULL_TOLERANCE

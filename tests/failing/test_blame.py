@@ -27,7 +27,7 @@ def test_mesher_out_of_memory_is_a_fault(tmp_path, limit, message):
 
 
 def test_mesher_that_may_not_write_its_files_is_a_fault(tmp_path):
-    with pytest.raises(Fault, match="size of a file|disk space"):
+    with pytest.raises(Fault, match=r"size of a file|disk space"):
         solve(limited(build("forces-column", tmp_path), "-f 8", "blockMesh"))
 
 
@@ -50,7 +50,9 @@ def test_unreadable_mesh_dictionary_is_a_fault(tmp_path, old, new):
         solve(folder)
 
 
-@pytest.mark.parametrize("step", ["blockMesh -dict absent", "blockMesh -absent", "gmshToFoam absent"])
+@pytest.mark.parametrize(
+    "step", ["blockMesh -dict absent", "blockMesh -absent", "gmshToFoam absent"]
+)
 def test_mesher_with_a_wrong_path_or_option_is_a_fault(tmp_path, step):
     folder = build("forces-column", tmp_path)
     edit(folder / "problem.toml", '"blockMesh"', f'"{step}"')
@@ -103,6 +105,8 @@ def test_crash_after_the_end_is_no_failure_but_one_before_it_is():
 
 
 def test_earlier_solver_that_diverges_without_a_crash_is_a_verdict():
-    solve_line = "GAMG:  Solving for p, Initial residual = nan, Final residual = nan, No Iterations 1"
+    solve_line = (
+        "GAMG:  Solving for p, Initial residual = nan, Final residual = nan, No Iterations 1"
+    )
     failure = failures.of_unwatched_solver("a", 0, f"Time = 1\n{solve_line}\nEnd\n")
     assert isinstance(failure, Infeasible)

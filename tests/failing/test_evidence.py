@@ -7,6 +7,7 @@ from tests.failing.cases import build
 from tests.support.problems import edit, extend, solve, write
 
 HEADER = "FoamFile { version 2.0; format ascii; class dictionary; object any; }"
+INLET_PRESSURE = "functionObject inP; fields (areaAverage(inlet,p));"
 MISSED = [0.01]
 MESHED = [0.02]
 
@@ -65,7 +66,10 @@ def test_misspelt_patch_is_the_cases_fault_but_a_spare_pattern_is_none(pebble):
     ("function", "zone"),
     [
         ("type volFieldValue; regionType cellZone;", "cellZoneSet; source setToCellZone; set c;"),
-        ("type surfaceFieldValue; regionType faceZone;", "faceZoneSet; source setToFaceZone; faceSet f;"),
+        (
+            "type surfaceFieldValue; regionType faceZone;",
+            "faceZoneSet; source setToFaceZone; faceSet f;",
+        ),
     ],
 )
 def test_zone_that_a_design_leaves_empty_is_bad_mesh(tmp_path, function, zone):
@@ -73,7 +77,8 @@ def test_zone_that_a_design_leaves_empty_is_bad_mesh(tmp_path, function, zone):
     box = "box (0 0 0) (1 {{reach}} 1);"
     actions = f"""{HEADER} actions (
         {{ name c; action new; type cellSet; source boxToCell; {box} }}
-        {{ name f; action new; type faceSet; source boxToFace; box (0.49 0 0) (0.51 {{{{reach}}}} 1); }}
+        {{ name f; action new; type faceSet; source boxToFace;
+            box (0.49 0 0) (0.51 {{{{reach}}}} 1); }}
         {{ name porous; action new; type {zone} }});"""
     write(folder, {"case/system/topoSetDict": actions})
     mean = "libs (fieldFunctionObjects); name porous; operation average; fields (p);"
@@ -113,7 +118,10 @@ def test_transient_run_that_its_own_guard_ends_is_infeasible(tmp_path):
     ("condition", "reason"),
     [
         ("type maxDuration; duration 0.1;", "not_converged"),
-        ("type minMax; functionObject inP; fields (areaAverage(inlet,p)); mode minimum; value 1e9;", "not_converged"),
+        (
+            f"type minMax; {INLET_PRESSURE} mode minimum; value 1e9;",
+            "not_converged",
+        ),
         ("type minTimeStep; minValue 1; } } satisfiedAction abort; unused { unused {", "diverged"),
     ],
 )
@@ -131,7 +139,7 @@ def test_transient_run_may_be_ended_once_its_mean_has_settled(tmp_path):
     edit(control(folder), "endTime 3;", "endTime 30;")
     edit(control(folder), "minValue 0.01", "minValue 0")
     whole = solve(folder, [0.2])
-    settled = "type average; functionObject inP; fields (areaAverage(inlet,p)); tolerance 1e-8;"
+    settled = f"type average; {INLET_PRESSURE} tolerance 1e-8;"
     edit(control(folder), "type minTimeStep; minValue 0;", f"{settled} window 1; windowType exact;")
     outcome = solve(folder, [0.2])
     assert outcome.iterations < whole.iterations

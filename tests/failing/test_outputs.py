@@ -41,9 +41,11 @@ def test_sampled_line_gives_its_values(tmp_path):
 def test_lines_and_surfaces_go_by_name_in_any_format(tmp_path, style):
     across = "type uniform; axis y; start (0.9 0.01 0.005); end (0.9 0.09 0.005); nPoints 3;"
     functions = f"""
-        lines {{ type sets; {SAMPLING} setFormat {style}; sets {{ mid {{ {LINE} }} across {{ {across} }} }} }}
+        lines {{ type sets; {SAMPLING} setFormat {style};
+            sets {{ mid {{ {LINE} }} across {{ {across} }} }} }}
         cuts {{ type surfaces; {SAMPLING} surfaceFormat {style};
-            surfaces {{ in {{ type patch; patches (inlet); }} out {{ type patch; patches (outlet); }} }} }}
+            surfaces {{ in {{ type patch; patches (inlet); }}
+                out {{ type patch; patches (outlet); }} }} }}
     """
     folder = with_outputs(
         tmp_path,
@@ -65,7 +67,9 @@ def test_lines_and_surfaces_go_by_name_in_any_format(tmp_path, style):
 def test_sample_can_be_averaged_over_a_transient_run(tmp_path):
     folder = build("transient-cut-short", tmp_path)
     inlet = "surfaces { in { type patch; patches (inlet); } }"
-    function = f"cut {{ type surfaces; {SAMPLING} writeControl timeStep; surfaceFormat vtk; {inlet} }}"
+    function = (
+        f"cut {{ type surfaces; {SAMPLING} writeControl timeStep; surfaceFormat vtk; {inlet} }}"
+    )
     edit(folder / "case/system/controlDict", "inP {", f"{function} inP {{")
     extend(folder, '[outputs.faces]\nfunction = "cut"\ncolumn = "p"\nover = "mean"')
     outputs = solve(folder, [0.2]).outputs
@@ -108,7 +112,8 @@ def test_probe_outside_the_mesh_is_a_fault(tmp_path):
     "function",
     [
         "type sets; setFormat raw; sets { a { type cloud; axis xyz; points ((5 5 5)); } }",
-        "type surfaces; surfaceFormat raw; surfaces { a { type cuttingPlane; point (5 5 5); normal (1 0 0); } }",
+        "type surfaces; surfaceFormat raw; "
+        "surfaces { a { type cuttingPlane; point (5 5 5); normal (1 0 0); } }",
     ],
 )
 def test_sample_outside_the_mesh_is_a_fault(tmp_path, function):

@@ -39,7 +39,9 @@ def test_run_to_its_own_end_waits_for_tight_residual_targets(slow):
 
 def test_steady_run_that_its_own_control_ends_is_judged_on_its_outputs(slow):
     condition = "type equationInitialResidual; fields (p); mode minimum; value 1e-1;"
-    guard = f"type runTimeControl; libs (utilityFunctionObjects); conditions {{ c {{ {condition} }} }}"
+    guard = (
+        f"type runTimeControl; libs (utilityFunctionObjects); conditions {{ c {{ {condition} }} }}"
+    )
     control = slow / "case/system/controlDict"
     control.write_text(control.read_text() + f"functions {{ guard {{ {guard} }} }}")
     extend(slow, "\n[convergence]\nstop = false")

@@ -44,6 +44,15 @@ def test_flat_output_waits_for_the_residuals():
     assert settling.first_stop({"T": np.full(6000, 300.0)}, {"p": np.full(6000, 0.2)}, RULE) is None
 
 
+@pytest.mark.parametrize("start", [0, 300])
+def test_output_that_a_front_has_yet_to_reach_is_not_settled(start):
+    values = start + 50 / (1 + np.exp(np.clip((800 - STEPS) / 15, -700, 700)))
+    front = np.minimum(1 / STEPS, np.exp(-STEPS / 130))
+    residuals = falling(5) | {"U": falling(5)["p"], "T": front}
+    stop = settling.first_stop({"outlet": values}, residuals, RULE)
+    assert values[stop - 1] == pytest.approx(start + 50, RULE.tolerance)
+
+
 def test_value_that_tends_to_zero_settles_as_zero():
     values = np.exp(-STEPS / 20) + 1e-9 * np.sin(STEPS)
     assert values[settling.first_stop({"imbalance": values}, falling(20), RULE) - 1] < 2e-5

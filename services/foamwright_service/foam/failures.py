@@ -34,7 +34,7 @@ _BROKEN_CASE = re.compile(
     r"|(cannot|could ?not|unable to) (find|load|open|read|write|create (file|dir))"
     r"|not found|unknown \w+( \w+)? type"
     r"|not in enumeration|as a (sub-dictionary|primitive)|wrong token type|syntax error"
-    r"|dereference nullptr"
+    r'|dereference nullptr|"/[^"\n]+"'
     r"|invalid option|-help' for usage|error while loading shared|symbol lookup error"
     r"|(Import|ModuleNotFound|Syntax|Indentation|Name|Attribute|Type|Key)Error|FATAL IO ERROR"
     r"|processors but decomposition|number of processor|MPI_Init|not enough slots",
@@ -43,7 +43,9 @@ _BROKEN_CASE = re.compile(
 _BLOWN_UP = re.compile(r"(?i)\b-?(nan|inf)\b|negative initial temperature|maximum number of iterat")
 _BAD_CELLS = re.compile(r"\*\*\*((?:Zero or negative cell volume|Open cells|Boundary openness).*)")
 # mpirun passes on a rank's signal in words, and as an exit status that could be anything.
-_RANK_SIGNAL = re.compile(r"(?:\(signal|exited on signal|= +EXIT CODE:(?= (?:[4-9]|1[15])\b)) (\d+)")
+_RANK_SIGNAL = re.compile(
+    r"(?:\(signal|exited on signal|= +EXIT CODE:(?= (?:[4-9]|1[15])\b)) (\d+)"
+)
 _ENDED = re.compile(r"^ *End\s*$", re.MULTILINE)
 _ENDING_LENGTH = 3000
 _SHELL_COULD_NOT_RUN = (126, 127)

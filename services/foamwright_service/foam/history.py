@@ -19,30 +19,28 @@ class History:
     def __init__(self, names: Iterable[str], keeps_whole_arrays: bool = False) -> None:
         self.numbers: list[int] = []  # the iterations that have a row, counted from 1
         self.values: dict[str, list[Any]] = {name: [] for name in names}
+        self._residuals: list[dict[str, float]] = []
         self._keeps_whole_arrays = keeps_whole_arrays
 
-    def add(self, number: int, row: Mapping[str, Any]) -> None:
+    def add(self, number: int, row: Mapping[str, Any], residuals: dict[str, float]) -> None:
         """Starts again if an array changes its size, as an iso-surface does until it settles."""
         kept = {name: self._thinned(value) for name, value in row.items()}
         if self.numbers and any(np.shape(kept[k]) != np.shape(self.values[k][-1]) for k in kept):
             self.numbers = []
+            self._residuals = []
             self.values = {name: [] for name in self.values}
         self.numbers.append(number)
+        self._residuals.append(self._residuals[-1] | residuals if self._residuals else residuals)
         for name, value in kept.items():
             self.values[name].append(value)
 
     def arrays(self) -> dict[str, Floats]:
         return {name: np.array(values, float) for name, values in self.values.items()}
 
-    def residuals(self, iterations: Sequence[Iteration]) -> dict[str, Floats]:
-        """Of the iterations that have a row, and of the equations that were solved in each."""
-        rows = [iterations[number - 1].residuals for number in self.numbers]
-        found = {}
-        for name in rows[-1] if rows else []:
-            values = np.array([row.get(name, math.nan) for row in rows])
-            if not np.isnan(values[len(values) // 2 :]).any():
-                found[name] = values
-        return found
+    def residuals(self) -> dict[str, Floats]:
+        """An equation keeps its residual through iterations that skip it, as radiation's do."""
+        names = self._residuals[-1] if self._residuals else {}
+        return {name: np.array([row.get(name, 0.0) for row in self._residuals]) for name in names}
 
     def as_csv(self, iterations: Sequence[Iteration]) -> str:
         """Each iteration's initial residuals, and its values that are single numbers."""

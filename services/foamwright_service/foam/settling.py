@@ -25,6 +25,10 @@ _SLOWEST_DECAY = 0.9
 _HORIZON_BLOCKS = 10
 _HORIZON_ITERATIONS = 300
 
+# Shares of the rule's `residual`, below which an equation will no longer wake a still output.
+_QUIET = 0.01
+_QUIET_AT_END = 0.1
+_OPENING = 8  # Movement in the first eighth of a run is only the shock of its start.
 _TINY = 1e-200
 _CHECKS_PER_DOUBLING = 30
 # A value counts as zero when it is this small beside its own peak, or beside 1, and is still
@@ -87,18 +91,22 @@ def judge(
     span = min(max(count // _BLOCKS_IN_RUN, rule.window // _BLOCKS, 1), count // _BLOCKS)
     residual_ratio = _residual_ratio(residuals, span)
     margin = 1.0 if is_last else rule.margin
+    quiet_residual = rule.residual * (_QUIET_AT_END if is_last else _QUIET)
+    evolving = _evolving_equation(residuals, span, quiet_residual)
     worst = 0.0
     evidence = "the residuals had fallen"
     for name, rows in history.items():
         values = rows.reshape(len(rows), -1)
         distance = distance_left(values, span, residual_ratio)
         size = float(np.abs(values[-1]).max())
-        is_noise = distance < max(_NOISE_OF_PEAK * np.abs(values).max(), _NOISE)
-        if is_noise and size <= 2 * distance:
-            continue
         allowed = max(rule.tolerance * size, rule.absolute, (allowances or {}).get(name, 0.0))
+        if size <= 2 * distance:
+            allowed = max(allowed, _NOISE_OF_PEAK * float(np.abs(values).max()), _NOISE)
         if not distance * margin <= allowed:
             return Judgement(False, _unsettled(name, values, distance, rule.tolerance))
+        # An output that has hardly moved may be waiting for heat or a wake to reach it.
+        if evolving and np.ptp(values[count // _OPENING :], axis=0).max() <= allowed:
+            return Judgement(False, f"{name} stood still, but {evolving} was yet to converge")
         if distance >= worst * allowed:
             worst = distance / allowed
             evidence = f"{name} had about {_share(distance, size)} to go"
@@ -191,6 +199,16 @@ def _residual_ratio(residuals: Mapping[str, Floats], span: int) -> float:
         before = values[-2 * span : -span].mean()
         ratios.append(values[-span:].mean() / before if before else 0.0)
     return float(np.median(ratios)) if ratios else 0.0
+
+
+def _evolving_equation(residuals: Mapping[str, Floats], span: int, quiet: float) -> str | None:
+    """One whose residual falls, or rises, by 1% in every block. At its floor, it does not."""
+    for name, values in residuals.items():
+        means = values[-_BLOCKS * span :].reshape(_BLOCKS, span).mean(axis=1)
+        changes = np.diff(means) / np.maximum(means[:-1], _TINY)
+        if means[-1] > quiet and ((changes < -0.01).all() or (changes > 0.01).all()):
+            return name
+    return None
 
 
 def _with_residuals(evidence: str, residuals: Mapping[str, float], rule: Convergence) -> Judgement:

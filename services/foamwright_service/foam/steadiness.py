@@ -1,17 +1,18 @@
 """Applies a problem's convergence rule to a run's readings as they come."""
 
-import re
+import functools
 import statistics
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from foamwright_service.casekit import dictionary
+from foamwright.model import Floats
 from foamwright_service.foam import settling
 from foamwright_service.foam.history import History
 from foamwright_service.foam.log import SolverLog
 from foamwright_service.foam.readings import Reading
 from foamwright_service.foam.settling import Judgement
+from foamwright_service.problems.expressions import Expression
 from foamwright_service.problems.fidelity import Fidelity, Values
 
 # A component below this share of its vector is held to the tolerance of one that size. The lift of
@@ -19,7 +20,6 @@ from foamwright_service.problems.fidelity import Fidelity, Values
 _SMALLEST_COMPONENT = 1e-3
 # With no history of the outputs, residuals this small are the evidence.
 _VANISHING_RESIDUAL = 1e-6
-_COMPONENT = re.compile(r"[xyz]{1,2}$")
 
 
 class Steadiness:
@@ -41,10 +41,10 @@ class Steadiness:
 
     def note(self, number: int, known: Values) -> None:
         """Takes in an iteration for which every reading has a new value."""
-        self.history.add(number, self._watched(known))
+        self.history.add(number, self._watched(known), self._log.iterations[number - 1].residuals)
         if self._statistics:
             so_far = {reading.name: reading.so_far() for reading in self._readings}
-            self._statistics.add(number, self._watched_with(so_far))
+            self._statistics.add(number, self._watched_with(so_far), {})
 
     def early_stop(self, stops_once_settled: bool, targets: Mapping[str, float]) -> str | None:
         """The evidence on which the run may end with the iteration that was noted last."""
@@ -58,7 +58,7 @@ class Steadiness:
             self._next_check = next(self._checks)
             if stops_once_settled:
                 judgement = self._judge(is_last=False)
-            elif _meets(targets, self._now()):
+            elif settling.meets(targets, self._now()):
                 judgement = self._ask_hook() or self._judge(is_last=False)
         return judgement.evidence if judgement and judgement.has_settled else None
 
@@ -77,15 +77,31 @@ class Steadiness:
     def _judge(self, is_last: bool) -> Judgement:
         if self._rule.rule == "window":
             return settling.flat(self._rule, self.history.numbers, self.history.values, self._now())
-        residuals = self.history.residuals(self._log.iterations)
+        residuals = self.history.residuals()
         allowances = self.allowances()
         judgement = settling.judge(
-            self.history.arrays(), residuals, self._rule, is_last, allowances
+            self._of_the_flow(self.history), residuals, self._rule, is_last, allowances
         )
         if judgement.has_settled or not self._statistics:
             return judgement
         # The residuals of a flow that swings stay high, and say nothing of its mean.
-        return settling.judge(self._statistics.arrays(), {}, self._rule, is_last, allowances)
+        return settling.judge(
+            self._of_the_flow(self._statistics), {}, self._rule, is_last, allowances
+        )
+
+    def _of_the_flow(self, history: History) -> dict[str, Floats]:
+        """Leaves out what follows from the design alone, such as a volume."""
+        watched = self._fidelity.watched
+        arrays = history.arrays()
+        return {name: arrays[name] for name in arrays if watched[name].names & self._flow_outputs}
+
+    @functools.cached_property
+    def _flow_outputs(self) -> set[str]:
+        found: set[str] = set()
+        for name, output in self._fidelity.recipe.outputs.items():
+            if not output.expression or Expression(output.expression).names & found:
+                found.add(name)
+        return found
 
     def _judge_residuals(self) -> Judgement:
         typical = statistics.median(self._log.iterations[-1].residuals.values() or [np.inf])
@@ -136,14 +152,3 @@ class Steadiness:
     def _watched(self, known: Values) -> Values:
         watched = self._fidelity.watched
         return {name: self._fidelity.compute(watched[name], known) for name in watched}
-
-
-def _meets(targets: Mapping[str, float], residuals: Mapping[str, float]) -> bool:
-    """As OpenFOAM tests a residualControl. The log has Ux and Uy where a target has U."""
-    tests = [
-        residual < target
-        for equation, residual in residuals.items()
-        for key, target in targets.items()
-        if any(dictionary.fits(key, name) for name in (equation, _COMPONENT.sub("", equation)))
-    ]
-    return bool(tests) and all(tests)

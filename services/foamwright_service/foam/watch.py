@@ -169,6 +169,8 @@ class Watch:
     def _judge(self, time: float) -> None:
         for reading in self._readings:
             reading.advance(time)
+        for reading in self._readings:
+            reading.tidy()
         if not all(each.last and is_same_time(each.last.time, time) for each in self._readings):
             return
         latest = {reading.name: reading.latest() for reading in self._readings}
