@@ -227,6 +227,13 @@ class Convergence(Table):
     min_iterations: int = Field(default=0, ge=0)
     stop: bool = True
 
+    @model_validator(mode="before")
+    @classmethod
+    def _window_needs_a_narrower_band(cls, table: Any) -> Any:
+        if isinstance(table, dict) and table.get("rule") == "window":
+            return {"window": 50, "tolerance": 1e-3, **table}
+        return table
+
 
 class Limits(Table):
     cpu_s: Positive = 3600.0
