@@ -6,24 +6,11 @@ import tarfile
 
 import pytest
 
-from foamwright_service.cli.entry import main
 from foamwright_service.drafting import trial
 from foamwright_service.foam import installation
 from foamwright_service.problems.catalogue import load_problem
 from tests.support import problems
 from tests.support.problems import EXAMPLES, edit
-
-
-@pytest.fixture
-def foamwright(capsys, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as end:
-            main([str(argument) for argument in arguments])
-        return end.value.code, "".join(capsys.readouterr())
-
-    return run
 
 
 def content(folder):

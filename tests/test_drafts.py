@@ -1,0 +1,83 @@
+"""`new` on cases that we did not write: the draft runs, and its variable changes the answer."""
+
+import shutil
+import tomllib
+
+import pytest
+
+from tests.failing.cases import build
+from tests.support import problems
+from tests.support.openfoam import tutorial
+from tests.support.problems import edit, solve, write
+
+
+def drafted(foamwright, case, tmp_path):
+    status, said = foamwright("new", case, "--output", tmp_path / "problem")
+    assert status == 0, said
+    return tomllib.loads((tmp_path / "problem/problem.toml").read_text())
+
+
+def test_draft_of_several_regions_is_steady_and_reads_the_regions_function(foamwright, tmp_path):
+    drafted(foamwright, build("new-multi-region", tmp_path) / "case", tmp_path)
+    outcome = solve(tmp_path / "problem")
+    assert outcome.outputs == {"hot": pytest.approx(350, rel=5e-3)}
+    assert outcome.iterations < 200
+    assert solve(tmp_path / "problem", [420]).outputs["hot"] == pytest.approx(360, rel=5e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "inner", "ends", "output"),
+    [
+        ("incompressible/SRFPimpleFoam/rotor2D", ".", "0.0006", "mean_speed"),  # m4
+        ("incompressible/icoFoam/elbow", ".", "0.15", "pressure_drop"),  # a resource of Fluent's
+        ("basic/overPotentialFoam/cylinder", ".", None, "pressure_drop"),  # two cases in one
+        ("incompressible/porousSimpleFoam/angledDuct", "explicit", None, "pressure_drop"),  # ../
+    ],
+)
+def test_draft_follows_the_allrun(foamwright, tmp_path, name, inner, ends, output):
+    case = tutorial(name, tmp_path) / inner
+    if ends:
+        control = case / "system/controlDict"
+        control.write_text(f"{control.read_text()}\nendTime {ends};\n")
+    assert output in drafted(foamwright, case, tmp_path)["outputs"]
+    status, said = foamwright("check", tmp_path / "problem")
+    assert status == 0, said
+    assert "changes nothing" not in said
+
+
+@pytest.mark.parametrize(
+    ("between", "run"),
+    [
+        ("foamDictionary system/controlDict -entry startFrom -set latestTime", 2),
+        ("foamDictionary constant/transportProperties -entry nu -set 1", 1),
+    ],
+)
+def test_draft_takes_the_last_solver_run_that_builds_on_the_first(
+    foamwright, tmp_path, between, run
+):
+    case = problems.channel(tmp_path) / "case"
+    write(case, {"Allrun": f"#!/bin/sh\nblockMesh\nsimpleFoam\n{between}\nsimpleFoam\nabsentPlotter"})
+    assert drafted(foamwright, case, tmp_path)["steps"][0]["solver_run"] == run
+
+
+def test_allrun_that_only_meshes_is_followed_by_the_solver(foamwright, tmp_path):
+    case = write(problems.channel(tmp_path) / "case", {"Allrun": "#!/bin/sh\nblockMesh"})
+    drafted(foamwright, case, tmp_path)
+    assert solve(tmp_path / "problem").feasible
+
+
+def test_case_whose_steps_fail_is_drafted_with_the_cause(foamwright, tmp_path):
+    case = problems.channel(tmp_path) / "case"
+    write(case, {"Allrun": "#!/bin/sh\nabsentMesher\nsimpleFoam"})
+    status, said = foamwright("new", case)
+    assert status == 0
+    assert "absentMesher: not found" in said
+
+
+def test_draft_and_kept_case_are_as_private_as_the_case(foamwright, tmp_path):
+    case = shutil.move(problems.channel(tmp_path) / "case", tmp_path / "secret")
+    edit(case / "system/controlDict", "2000;", "20;")
+    case.chmod(0o700)
+    drafted(foamwright, case, tmp_path)
+    foamwright("check", "problem", "--keep", "solved.tar.gz")
+    assert not any((tmp_path / name).stat().st_mode & 0o077 for name in ("problem", "solved.tar.gz"))
