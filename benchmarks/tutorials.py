@@ -66,7 +66,8 @@ def outcome(reference, result):
     """A steady run that is cut short is rightly `not_converged`."""
     verdict = re.search(r"(?m)^(converged|not_converged):", result["said"])
     if not verdict:
-        return "stopped, as by hand" if reference.get("status") == "1" else "stopped"
+        has_failed = reference.get("status") == "1" or not reference["mesh"]
+        return "stopped, as by hand" if has_failed else "stopped"
     for region, measures in reference["mesh"].items():
         ours = result["mesh"].get(region, [0.0])
         length = min(len(ours), len(measures))

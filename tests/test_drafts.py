@@ -26,16 +26,16 @@ def test_draft_of_several_regions_is_steady_and_reads_the_regions_function(foamw
 
 
 @pytest.mark.parametrize(
-    ("name", "inner", "ends", "output"),
+    ("name", "ends", "output"),
     [
-        ("incompressible/SRFPimpleFoam/rotor2D", ".", "0.0006", "mean_speed"),  # m4
-        ("incompressible/icoFoam/elbow", ".", "0.15", "pressure_drop"),  # a resource of Fluent's
-        ("basic/overPotentialFoam/cylinder", ".", None, "pressure_drop"),  # two cases in one
-        ("incompressible/porousSimpleFoam/angledDuct", "explicit", None, "pressure_drop"),  # ../
+        ("incompressible/SRFPimpleFoam/rotor2D", "0.0006", "mean_speed"),  # m4
+        ("incompressible/icoFoam/elbow", "0.15", "pressure_drop"),  # a mesh from the resources
+        ("basic/overPotentialFoam/cylinder", None, "mean_speed"),  # two cases in one
+        ("incompressible/icoFoam/cavityMappingTest", None, "mean_speed"),  # stops at nextWrite
     ],
 )
-def test_draft_follows_the_allrun(foamwright, tmp_path, name, inner, ends, output):
-    case = tutorial(name, tmp_path) / inner
+def test_draft_follows_the_allrun(foamwright, tmp_path, name, ends, output):
+    case = tutorial(name, tmp_path)
     if ends:
         control = case / "system/controlDict"
         control.write_text(f"{control.read_text()}\nendTime {ends};\n")
@@ -56,7 +56,9 @@ def test_draft_takes_the_last_solver_run_that_builds_on_the_first(
     foamwright, tmp_path, between, run
 ):
     case = problems.channel(tmp_path) / "case"
-    write(case, {"Allrun": f"#!/bin/sh\nblockMesh\nsimpleFoam\n{between}\nsimpleFoam\nabsentPlotter"})
+    write(
+        case, {"Allrun": f"#!/bin/sh\nblockMesh\nsimpleFoam\n{between}\nsimpleFoam\nabsentPlotter"}
+    )
     assert drafted(foamwright, case, tmp_path)["steps"][0]["solver_run"] == run
 
 
@@ -80,4 +82,6 @@ def test_draft_and_kept_case_are_as_private_as_the_case(foamwright, tmp_path):
     case.chmod(0o700)
     drafted(foamwright, case, tmp_path)
     foamwright("check", "problem", "--keep", "solved.tar.gz")
-    assert not any((tmp_path / name).stat().st_mode & 0o077 for name in ("problem", "solved.tar.gz"))
+    assert not any(
+        (tmp_path / name).stat().st_mode & 0o077 for name in ("problem", "solved.tar.gz")
+    )

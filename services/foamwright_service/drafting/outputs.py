@@ -8,6 +8,7 @@ from foamwright_service.drafting import variable
 from foamwright_service.drafting.draft import Draft, Table
 from foamwright_service.drafting.inspected import InspectedCase
 from foamwright_service.drafting.variable import Quantity
+from foamwright_service.problems.programs import DIRECT_SOLVERS
 from foamwright_service.problems.spec import NUMBER
 
 # The function objects that give a result, and then those that only keep an eye on the run.
@@ -40,6 +41,22 @@ def add_outputs(draft: Draft, case: InspectedCase) -> None:
     for kind in _MONITORS:
         for function in own[kind]:
             _add_own(draft, case, kind, function)
+    if case.is_transient:
+        _state_the_end(draft, case)
+
+
+def _state_the_end(draft: Draft, case: InspectedCase) -> None:
+    """A transient run must reach its end time, so a case that stops sooner gets that as its end."""
+    control = case.controls.control
+    if control.get("stopAt") in (None, "endTime"):
+        return
+    length = step = _number(control.get("deltaT") or "")
+    if control.get("stopAt") == "nextWrite":
+        interval = _number(control.get("writeInterval") or "")
+        length = interval * step if control.get("writeControl") == "timeStep" else interval
+    end = min(_number(control.get("startTime") or "") + length, case.controls.end_time() or length)
+    draft.set_entry(_control_file(case), "stopAt", "endTime")
+    draft.set_entry(_control_file(case), "endTime", f"{end:.12g}")
 
 
 def add_function(
@@ -77,7 +94,7 @@ def _add_own(draft: Draft, case: InspectedCase, kind: str, function: str) -> lis
     folder = function if region in ("", "region0") else f"{region}/{function}"
     if kind in ("probes", "patchProbes") and region not in ("", "region0"):
         folder = f"{function}/{region}"
-    present = case.field_names(region if region != "region0" else "")
+    present = _solved_fields(case, region if region != "region0" else "")
     fields = [name for name in re.findall(r'[^\s()"]+', setting("fields")) if name in present]
     readings: dict[str, Table] = {"": {}}
     if kind == "forceCoeffs":
@@ -107,7 +124,7 @@ def _add_suitable(draft: Draft, case: InspectedCase) -> str:
     """The drag in a free stream, the loss through a duct, or mean values. Gives the objective."""
     driver = next(variable.quantities(case), None)
     region = driver.region if driver else case.regions[0]
-    fields = case.field_names(region)
+    fields = _solved_fields(case, region)
     is_thermal = bool(driver and driver.unit == "K")
     goal = None
     if driver and not is_thermal:
@@ -137,7 +154,7 @@ def _add_suitable(draft: Draft, case: InspectedCase) -> str:
 def _add_drag(draft: Draft, case: InspectedCase, driver: Quantity) -> str | None:
     patches = case.patches(driver.region) or {}
     walls = [name for name, patch in patches.items() if patch.type == "wall"]
-    is_free_stream = any(path.endswith(("freestreamValue", "UInf")) for _, path, _ in driver.places)
+    is_free_stream = any(path.endswith("freestreamValue") for _, path, _ in driver.places)
     pressure = case.sources("0/p")
     if not (is_free_stream and walls and pressure and len(driver.value) == 3):
         return None
@@ -151,7 +168,7 @@ def _add_drag(draft: Draft, case: InspectedCase, driver: Quantity) -> str | None
 
 
 def _add_pressure_drop(draft: Draft, case: InspectedCase, driver: Quantity) -> str | None:
-    fields = case.field_names(driver.region)
+    fields = _solved_fields(case, driver.region)
     pressure = _first("p_rgh", fields) or _first("p", fields)
     patches = case.patches(driver.region) or {}
     inlets = [name for name in driver.patches if patches[name].type == "patch"]
@@ -167,6 +184,18 @@ def _add_pressure_drop(draft: Draft, case: InspectedCase, driver: Quantity) -> s
         draft.outputs[f"{end}_pressure"] = output | {"hidden": True}
     draft.outputs["pressure_drop"] = "inlet_pressure - outlet_pressure"
     return "pressure_drop"
+
+
+def _solved_fields(case: InspectedCase, region: str) -> list[str]:
+    """A case may hold fields that its solver never reads. Those with an equation come first."""
+    solution = case.controls.read(posixpath.join("system", region, "fvSolution"))
+    equations = " ".join(solution.keys("solvers"))
+    has_energy = any((case.solver.case / "constant" / region).glob("thermo*"))
+    unread = [] if has_energy or re.search(r"\bT", equations) else ["T"]
+    if case.solver.name in DIRECT_SOLVERS:
+        unread += ["p", "T"]
+    names = [name for name in case.field_names(region) if name not in unread]
+    return sorted(names, key=lambda name: name not in re.findall(r"\w+", equations))
 
 
 def _first(pattern: str, names: list[str]) -> str | None:

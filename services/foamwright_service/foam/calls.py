@@ -105,6 +105,15 @@ def application(case: Path) -> str | None:
     return dictionary.lookup(control.read_text("latin-1"), "application")
 
 
+def post_processing(solver: Call) -> Call:
+    """Runs the case's function objects on what a solver without a time loop has left."""
+    times = sorted(solver.solved_part.glob("[0-9]*/"), key=lambda path: path.stat().st_mtime)
+    files = [path for time in times[-1:] for path in time.iterdir() if path.is_file()]
+    fields = " ".join(path.name.removesuffix(".gz") for path in files)
+    arguments = ("-latestTime", "-fields", f"({fields})")
+    return Call("postProcess", arguments, solver.case, solver.environment, solver.ranks)
+
+
 def from_words(
     words: Sequence[str], folder: Path, environment: Mapping[str, str], known: frozenset[str]
 ) -> Call:

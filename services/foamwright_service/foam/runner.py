@@ -29,7 +29,7 @@ from foamwright_service.foam.watch import Answer, Watch
 from foamwright_service.foam.workspace import Workspace
 from foamwright_service.problems import scripts, stages
 from foamwright_service.problems.fidelity import Fidelity, Values
-from foamwright_service.problems.programs import is_mesher
+from foamwright_service.problems.programs import DIRECT_SOLVERS, is_mesher
 from foamwright_service.problems.spec import Step
 from foamwright_service.reuse.meshes import made_once
 
@@ -223,6 +223,8 @@ class Run:
             solver = fast_solve.applied(self._fast, solver, self._values, self._workspace.spares)
         self._keep_log(output)
         solving.run_watched(solver, output, self.watch, self._workspace, self._installation)
+        if solver.name in DIRECT_SOLVERS and self._fidelity.readings:
+            self.run_tool(calls.post_processing(solver))
 
     def _solve_watching(self, guess: int) -> int:
         """Gives the number of the solver run that should have been watched.

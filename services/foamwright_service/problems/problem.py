@@ -140,6 +140,8 @@ class Problem:
         own = len(self.spec.variables) - of_shapes
         example: list[Any] = self.spec.example or []
         if not example:
-            middle = self.canonical(np.array([(self.variables.lower + self.variables.upper) / 2]))
+            halves = (self.variables.lower + self.variables.upper) / 2
+            # To 15 digits, the middle of 0.05 and 0.35 is 0.2, as its user would write it.
+            middle = self.canonical(np.array([[float(f"{half:.15g}") for half in halves]]))
             example = list(self.variables.numbered(middle[0]).values())[:own]
         return example + [0.0] * of_shapes if len(example) == own else example

@@ -10,6 +10,7 @@ _MESHER = re.compile(
     r"|surfaceFeatureExtract|surfaceFeatures|createPatch|collapseEdges|gmsh"
 )
 _SOLVER = re.compile(r"(?!potentialFoam|paraFoam)\w+(?<!To)Foam|foamRun|foamMultiRun")
+DIRECT_SOLVERS = ("potentialFoam", "overPotentialFoam", "magneticFoam")  # have no iterations
 
 
 def is_generator(name: str) -> bool:
