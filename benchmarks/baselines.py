@@ -13,6 +13,7 @@ import argparse
 import os
 import re
 import sys
+import textwrap
 from dataclasses import replace
 from pathlib import Path
 
@@ -118,35 +119,68 @@ def table():
         own = [trace for trace in traces if trace.label == label]
         lines.append(f"| {' | '.join([label, *cells(own, settings.method)])} |")
     winner = min(traces, key=lambda trace: trace.best.objective)
-    at_reference = winner.confirmed.objective
     lines += [
         "",
         f"The best design is from {winner.label}, seed {winner.settings.seed}. It has "
         f"ζ = {winner.best.objective:.5f} at `standard`, and "
-        f"{f'{at_reference:.5f}' if at_reference else winner.confirmed.reason} at `reference`:",
+        f"{at_reference([winner])[0]:.5f} at `reference`:",
         "",
         "```text",
         ",".join(map(repr, winner.best.design)),
         "```",
     ]
-    block = "\n".join(lines)
-    marked = re.compile(r"(?s)(<!-- table -->\n).*(<!-- end of table -->)")
-    text = marked.sub(lambda match: f"{match[1]}{block}\n{match[2]}", MANUAL.read_text("utf-8"))
-    MANUAL.write_text(text, "utf-8")
-    print(block)
+    write_into(MANUAL, "\n".join(lines))
+    write_into(ROOT / "README.md", textwrap.fill(headline(traces), 100, break_on_hyphens=False))
+
+
+def headline(traces):
+    """The default against the paper, and against our own runs of the paper's methods."""
+
+    def values_of(method):
+        return at_reference([trace for trace in traces if trace.settings.method == method])
+
+    def described(method):
+        values = values_of(method)
+        if len(values) == 1:
+            return f"{values[0]:.4f} in its one run"
+        return f"a mean of {np.mean(values):.4f} over {len(values)} runs"
+
+    theirs = [trace for trace in traces if trace.settings.method in published.FIGURES]
+    rival = min(theirs, key=lambda trace: np.mean(values_of(trace.settings.method)))
+    best_mean = min(each.mean for each in published.FIGURES.values())
+    best_run = min(each.least for each in published.FIGURES.values())
+    ours = "Our optimiser has no shipped run."
+    if values_of("default"):
+        ours = f"[Our optimiser](docs/default-method.md) reached {described('default')}."
+    return (
+        "On PitzDaily, Kůdela and Dobrovský give each method 1,000 calls. "
+        f"Their best method has a mean ζ of {best_mean} over {published.RUNS} runs, and their best "
+        f"run has {best_run}. We search with that budget at `standard`, charging refused "
+        f"designs too, and solve each winner again by the published recipe. {ours} The best of their methods that we have run, "
+        f"{rival.label}, reached {described(rival.settings.method)}. "
+        "[Baselines](docs/baselines.md) has every run, and the best design."
+    )
+
+
+def at_reference(traces):
+    """A winner that is infeasible there scores the penalty."""
+    return [trace.confirmed.objective or published.PENALTY for trace in traces]
+
+
+def write_into(page, text):
+    marked = re.compile(r"(?s)(<!-- written by benchmarks/baselines.py -->\n).*?(<!-- end -->)")
+    written = marked.sub(lambda match: f"{match[1]}{text}\n{match[2]}", page.read_text("utf-8"))
+    page.write_text(written, "utf-8")
+    print(text, end="\n\n")
 
 
 def cells(traces, method):
     values = [trace.best.objective for trace in traces]
     ours = ["–"] * 5
     if traces:
-        confirmed = [trace.confirmed.objective for trace in traces if trace.confirmed.feasible]
-        at_reference = f"{np.mean(confirmed):.4f}" if confirmed else "–"
-        if len(confirmed) < len(traces):
-            at_reference += f" ({len(traces) - len(confirmed)} infeasible)"
         minutes = np.mean([trace.cpu_s for trace in traces]) / 60
         ours = [f"{each(values):.4f}" for each in (np.min, np.mean, np.max)]
-        ours += [at_reference, f"{minutes:.1f}"]
+        ours += [f"{np.mean(at_reference(traces)):.4f}", f"{minutes:.1f}"]
     theirs = ["–"] * 4
     if method in published.FIGURES:
         figures = published.FIGURES[method]
