@@ -151,14 +151,14 @@ def headline(traces):
     best_run = min(each.least for each in published.FIGURES.values())
     ours = "Our optimiser has no shipped run."
     if values_of("default"):
-        ours = f"[Our optimiser](docs/default-method.md) reached {described('default')}."
+        ours = f"Our [optimiser](docs/default-method.md) reached {described('default')}."
     return (
         "On PitzDaily, Kůdela and Dobrovský give each method 1,000 calls. "
         f"Their best method has a mean ζ of {best_mean} over {published.RUNS} runs, and their best "
         f"run has {best_run}. We search with that budget at `standard`, charging refused "
-        f"designs too, and solve each winner again by the published recipe. {ours} The best of their methods that we have run, "
-        f"{rival.label}, reached {described(rival.settings.method)}. "
-        "[Baselines](docs/baselines.md) has every run, and the best design."
+        f"designs too, and solve each winner again by the published recipe. {ours} The best "
+        f"of their methods that we have run, {rival.label}, reached "
+        f"{described(rival.settings.method)}. [Baselines](docs/baselines.md) has the table."
     )
 
 
