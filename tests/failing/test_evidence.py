@@ -54,6 +54,28 @@ def test_missed_body_is_found_in_an_included_function_on_two_cores(pebble):
     assert solve(pebble, MISSED).reason == "bad_mesh"
 
 
+def test_body_is_seen_in_collated_processor_files(pebble):
+    parts = f"{HEADER} numberOfSubdomains 2; method simple; coeffs {{ n (2 1 1); }}"
+    write(pebble, {"case/system/decomposeParDict": parts})
+    meshing = '"decomposePar", { run = "snappyHexMesh -overwrite", cores = 2 }'
+    steps = f'{meshing}, {{ run = "simpleFoam", cores = 2 }}'
+    edit(pebble / "problem.toml", '"snappyHexMesh -overwrite", "checkMesh", "simpleFoam"', steps)
+    extend(pebble, '[environment]\nFOAM_FILEHANDLER = "collated"')
+    assert solve(pebble, MISSED).reason == "bad_mesh"
+    with pytest.raises(Fault, match="simpleFoam"):  # The parts' fields lack the new patch.
+        solve(pebble, MESHED)
+
+
+def test_missed_body_is_found_when_a_script_is_itself_the_solver(pebble):
+    programs = ["blockMesh", "snappyHexMesh -overwrite", "simpleFoam"]
+    write(pebble, {"case/all": "#!/bin/sh\n" + "".join(f"$FOAM_APPBIN/{p}\n" for p in programs)})
+    text = (pebble / "problem.toml").read_text()
+    steps = text[text.index("steps") : text.index("[variables]")]
+    edit(pebble / "problem.toml", steps, 'steps = [{ run = "./all", role = "solve" }]\n')
+    assert solve(pebble, MISSED).reason == "bad_mesh"
+    assert solve(pebble, MESHED).objective == pytest.approx(0.0806, 5e-3)
+
+
 def test_misspelt_patch_is_the_cases_fault_but_a_spare_pattern_is_none(pebble):
     edit(control(pebble), "(pebble)", '(pebble "wing.*")')
     assert solve(pebble, MESHED).feasible
@@ -99,6 +121,13 @@ def test_geometry_that_swallows_location_in_mesh_is_bad_mesh(tmp_path):
         assert outcome.reason == "bad_mesh"
         assert "locationInMesh" in outcome.evidence
         edit(folder / "case/system/fvSolution", "SIMPLE {", "SIMPLE { pRefCell 0; pRefValue 0;")
+
+
+def test_inside_of_a_body_in_a_closed_box_is_bad_mesh(tmp_path):
+    folder = build("location-inside-body", tmp_path)
+    edit(folder / "case/0/U", "fixedValue; value uniform (0.1 0 0);", "noSlip;")
+    edit(folder / "case/0/p", "fixedValue", "zeroGradient")
+    assert solve(folder, [0.04]).reason == "bad_mesh"
 
 
 def test_body_that_blocks_the_passage_is_bad_mesh(pebble):

@@ -106,6 +106,9 @@ def test_probe_outside_the_mesh_is_a_fault(tmp_path):
     edit(folder / "case/system/controlDict", "((0.3", "((0.3 0.01 0.005) (0.3")
     edit(folder / "problem.toml", '"tap"', '"tap", column = 1')
     assert solve(folder).feasible
+    edit(folder / "case/system/controlDict", "fields", "includeOutOfBounds false; fields")
+    with pytest.raises(Fault, match="outside the mesh"):
+        solve(folder)
 
 
 @pytest.mark.parametrize(

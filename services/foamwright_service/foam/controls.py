@@ -19,13 +19,13 @@ _TRANSIENT_SCHEMES = {"Euler", "backward", "CrankNicolson", "CrankNicholson"}
 class Controls:
     def __init__(self, case: Path, expand: Expand) -> None:
         self.case = case
-        self._expand = expand
+        self.expanded = expand
 
     def read(self, name: str | Path) -> Resolved:
-        return Resolved(self.case / name, self._expand)
+        return Resolved(self.case / name, self.expanded)
 
     def read_again(self) -> "Controls":
-        return Controls(self.case, self._expand)
+        return Controls(self.case, self.expanded)
 
     @functools.cached_property
     def control(self) -> Resolved:

@@ -3,7 +3,9 @@
 Settings are appended to the copy's dictionaries, where OpenFOAM merges them over the user's.
 """
 
+import functools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -31,6 +33,8 @@ class Plan:
     # these are met and the outputs have settled too.
     residual_targets: dict[str, float] = field(default_factory=dict)
     copies: dict[str, str] = field(default_factory=dict)  # our function object, by the user's
+    # For after the run, if the solver is a script that has yet to make its mesh.
+    check_mesh: Callable[[], None] | None = None
 
     @property
     def may_stop_solver(self) -> bool:
@@ -55,9 +59,8 @@ def prepare(
     functions = {folder: controls.function_in(folder) for folder in folders}
     known = {folder: function for folder, function in functions.items() if function}
 
-    boundaries.require_openings(controls)
-    for function in known.values():
-        boundaries.require_read_parts(controls, function)
+    check_mesh = functools.partial(boundaries.require_all, controls, known.values())
+    check_mesh()
     if is_transient and controls.control.get("stopAt") not in (None, "endTime"):
         raise Fault("system/controlDict: a transient run must reach its end. Set stopAt endTime.")
     copies = _set_up_functions(controls, known, follows_closely)
@@ -67,7 +70,14 @@ def prepare(
     targets = {}
     if has_rule or (follows_closely and len(known) == len(functions)):
         targets = _take_over_residual_control(controls, is_foundation)
-    plan = Plan(is_transient, controls.end_time() if is_transient else None, stops, targets, copies)
+    plan = Plan(
+        is_transient=is_transient,
+        end_time=controls.end_time() if is_transient else None,
+        stops_once_settled=stops,
+        residual_targets=targets,
+        copies=copies,
+        check_mesh=None if any(controls.case.glob("constant/**/polyMesh")) else check_mesh,
+    )
     if plan.may_stop_solver:
         switches = f"OptimisationSwitches {{ stopAtWriteNowSignal {STOP_SIGNAL}; }}"
         _append(controls.case / "system/controlDict", switches)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foamwright.model import Floats
 from foamwright_service.foam import columns
@@ -44,15 +45,17 @@ class Table:
         self._output = output
         self._tail = Tail(path)
         self._is_of_loads = bool(_TABLES_OF_LOADS.fullmatch(path.name))
-        self._comments: list[str] = []
+        self._header = ""
+        self._lost_probes: list[str] = []
         self._rows: collections.deque[_Row] = collections.deque()
         self._parts: dict[str, list[Places]] = {}  # of the output's column, by the row's label
 
     def update(self) -> None:
         for line in self._tail.read().splitlines():
             if line.startswith("#"):
-                if line[1:].strip():
-                    self._comments.append(line[1:])
+                self._header = line[1:] if line[1:].strip() else self._header
+                if "Not Found" in line:
+                    self._lost_probes.append(line.split("#")[1])
             elif line.strip():
                 self._rows.append(self._split(line))
 
@@ -109,7 +112,7 @@ class Table:
                 self._parts[row.label] = self._locate(row)
             parts = [np.array(words[places], float) for places in self._parts[row.label]]
             value = sum(parts[1:], start=parts[0])
-            self._require_inside_mesh(value)
+            self._require_inside_mesh(value, words)
             scale = np.abs(words.astype(float)).max() if self._is_of_loads else 0.0
             if self._output.component is not None:
                 scale = max(scale, np.abs(value).max())
@@ -129,16 +132,17 @@ class Table:
             if column < leading:
                 raise Unreadable(f"names column {column}, which holds the word {row.label}.")
             return [cells[column - leading]]
-        header = self._comments[-1] if self._comments else ""
-        named = columns.by_name(columns.headings(header, leading + len(cells))[leading:], cells)
+        headings = columns.headings(self._header, leading + len(cells))
+        named = columns.by_name(headings[leading:], cells)
         if column not in named:
             hint = suggestion(column, list(named))
             raise Unreadable(f"names the column {column}, which is not there. {hint}")
         return named[column]
 
-    def _require_inside_mesh(self, value: Floats) -> None:
-        if value.min() in _NOWHERE:
-            lost = [line.partition("#")[0] for line in self._comments if "Not Found" in line]
+    def _require_inside_mesh(self, value: Floats, words: NDArray[np.object_]) -> None:
+        """With `includeOutOfBounds false`, a lost probe has no column, and the others move up."""
+        lost = self._lost_probes
+        if value.min() in _NOWHERE or (lost and words.astype(float).min() not in _NOWHERE):
             which = " ".join(",".join(lost).split()) or "a probe"
             raise Unreadable(
                 f"reads {which}, which is outside the mesh. In {self._output.function}, move it "

@@ -98,6 +98,8 @@ class Watch:
 
     def exited(self, program: str, status: int) -> None:
         """Raises if the solver, which has exited with this status, has failed."""
+        if self.plan.check_mesh:
+            self.plan.check_mesh()
         self.poll()
         if self.answer or status == 0:
             return
