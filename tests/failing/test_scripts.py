@@ -5,6 +5,7 @@ import tempfile
 import pytest
 
 from foamwright_service.errors import Fault
+from foamwright_service.foam import installation
 from tests.failing.cases import build
 from tests.support.problems import artefact, edit, solve, write
 
@@ -88,6 +89,21 @@ def test_failure_inside_a_script_fails_the_attempt(allrun, line, message):
 def test_failure_that_the_script_expects_is_left_to_it(allrun):
     lines = "if ./helper; then exit 1; fi\ncp absent . || true\nblockMesh\nsimpleFoam"
     assert solve(allrun(lines, helper="#!/bin/sh\nexit 3"), [0.1]).objective == AT_ONE_TENTH
+
+
+def test_script_that_sets_up_its_authors_openfoam_gets_ours(allrun):
+    lines = "module load openfoam/2212\n. /opt/cluster/OpenFOAM/etc/bashrc\nblockMesh\nsimpleFoam"
+    assert solve(allrun(lines), [0.1]).objective == AT_ONE_TENTH
+
+
+def test_mesher_that_is_not_openfoams_gives_a_verdict(allrun, tmp_path):
+    folder = allrun("gmsh -3 body.geo\nblockMesh\nsimpleFoam")
+    write(tmp_path, {"bin/gmsh": "#!/bin/sh\necho 'Error: curves intersect' >&2; exit 1"})
+    path = f"{tmp_path}/bin:{installation.default().environment['PATH']}"
+    edit(folder / "problem.toml", "steps =", f'environment.PATH = "{path}"\nsteps =')
+    outcome = solve(folder, [0.1])
+    assert outcome.reason == "bad_mesh"
+    assert "curves intersect" in outcome.evidence
 
 
 def test_last_of_several_solvers_gives_the_answer(allrun):

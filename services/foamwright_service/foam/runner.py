@@ -6,28 +6,24 @@ However the case is run, it passes one point at which it stands ready and the so
 
 import dataclasses
 import functools
-import math
 import os
-import shlex
 import shutil
-import tempfile
 import weakref
 from collections.abc import Callable
 from pathlib import Path
 
-from foamwright_service.casekit import Case
 from foamwright_service.errors import Fault
 from foamwright_service.fast.recipe import FastRecipe
-from foamwright_service.foam import calls, dialect, failures, fast_solve, log, solving
+from foamwright_service.foam import allrun, calls, dialect, failures, fast_solve, log, solving
 from foamwright_service.foam.arrival import Arrival
 from foamwright_service.foam.calls import Call
 from foamwright_service.foam.installation import SYSTEM_PATH, Installation
 from foamwright_service.foam.log import LOG_BYTES
-from foamwright_service.foam.script import Script
+from foamwright_service.foam.script import Script, prepare_files
 from foamwright_service.foam.standins import StandIns, programs_on
 from foamwright_service.foam.watch import Answer, Watch
 from foamwright_service.foam.workspace import Workspace
-from foamwright_service.problems import scripts, stages
+from foamwright_service.problems import stages
 from foamwright_service.problems.fidelity import Fidelity, Values
 from foamwright_service.problems.programs import DIRECT_SOLVERS, is_mesher
 from foamwright_service.problems.spec import Step
@@ -106,11 +102,6 @@ class Run:
         self.case = seen[-1].case
         return seen[-1]
 
-    def solve_prepared(self, solver: Call) -> Answer:
-        """Runs only the solver, on a case that stands as `prepare` leaves one."""
-        self._run_solver(solver, solver.case / f"log.{solver.name}")
-        return self._answer()
-
     def follow(self, on_solver: OnSolver, looks_inside: bool = True) -> None:
         """Writes the case and runs its steps, but leaves the solver to `on_solver`."""
         start = self.case = self.root / self._fidelity.template.start
@@ -123,7 +114,9 @@ class Run:
         if self._installation:
             dialect.require_suited(self.case, self._installation.version)
         steps = [(step, self._call(step, start)) for step in self._fidelity.recipe.steps]
-        self._write_allrun(start, [call for _, call in steps])
+        is_scripted = any(call.name not in self._programs for _, call in steps)
+        if not (is_scripted and (start / "Allrun").exists()):
+            allrun.write_for_steps(start, [call for _, call in steps], self._installation)
         for step, call in steps:
             if not self._take(step, call, on_solver, looks_inside):
                 return
@@ -206,7 +199,7 @@ class Run:
         with self._workspace.limiting_python():
             if self.deformation:
                 self._values = self._values | self.deformation.finish(self.case)
-                _write_ready_allrun(solver, self._installation)
+                allrun.write_for_solver(solver, self._installation)
             stages.before_solver(self._fidelity, self._values, self.case)
 
     def _run_solver(self, solver: Call, output: Path) -> None:
@@ -266,8 +259,9 @@ class Run:
         """Runs one step, and says whether to go on to the next."""
         self._move_surfaces(call, step.role == "mesh")
         if call.name not in self._programs:
-            code = self._prepare_scripts(call)
-            stand_ins = self._stand_ins(call.case)
+            code = prepare_files(call, self.root)
+            has_own_path = "PATH" in self._fidelity.recipe.environment
+            stand_ins = StandIns(self._workspace.folder, call, code, self._programs, has_own_path)
             may_call_solver = looks_inside and code and self._programs
             if call.ranks == 1 and (step.role != "solve" or may_call_solver):
                 self._script_log = self._keep_log(self._new_log(call))
@@ -293,26 +287,6 @@ class Run:
             return True
 
         return script.run(self._workspace, serve)
-
-    def _prepare_scripts(self, call: Call) -> list[str]:
-        """Makes the scripts that a step reaches fit to run, and gives their code."""
-        files = {str(path): path for path in self.root.rglob("*") if path.is_file()}
-        reached = scripts.reached(files, [" ".join([call.program, *call.arguments])])
-        own = Path(os.path.normpath(call.case / call.program))
-        for name in reached:
-            scripts.make_runnable(files[name], is_nested=files[name] != own)
-        program = shutil.which(call.program, path=self.environment["PATH"])
-        others = [Path(word) for word in [program or "", *call.arguments] if word.startswith("/")]
-        return [*reached.values(), *map(scripts.code, filter(scripts.is_script, others))]
-
-    def _stand_ins(self, case: Path) -> StandIns:
-        folder = Path(tempfile.mkdtemp(prefix="stand-ins-", dir=self._workspace.folder))
-        named = calls.application(case) or ""
-        programs = (
-            self._programs | {named} if self._programs and named.isalnum() else self._programs
-        )
-        has_own_path = "PATH" in self._fidelity.recipe.environment
-        return StandIns(folder, self.environment["PATH"], programs, has_own_path)
 
     def _chosen_run(self) -> int | None:
         steps = self._fidelity.recipe.steps
@@ -342,36 +316,3 @@ class Run:
     def _keep_log(self, path: Path) -> Path:
         self._logs.append(path)
         return path
-
-    def _write_allrun(self, case: Path, steps: list[Call]) -> None:
-        """For whoever unpacks the case: a script that solves it again. The case's own is kept."""
-        is_scripted = any(call.name not in self._programs for call in steps)
-        if is_scripted and (case / "Allrun").exists():
-            return
-        clearing = ["foamListTimes -rm"] if self._installation else []
-        commands = [shlex.join(call.launch(self._installation)[0]) for call in steps]
-        _replace_allrun(case, [*clearing, "rm -rf postProcessing processor[0-9]*", *commands])
-
-
-def _write_ready_allrun(solver: Call, installation: Installation | None) -> None:
-    """For a shaped case, which would lose its shape if it were meshed again."""
-    case = Case(solver.case)
-    is_parallel = solver.ranks > 1
-    start = max((case.parts[0] if is_parallel and case.parts else case).times, default=0)
-    later = f"{math.nextafter(start, math.inf) + 1e-12!r}:"
-    clearing = f"foamListTimes -rm -time {later}{' -processor' if is_parallel else ''}"
-    command = shlex.join(solver.launch(installation)[0])
-    _replace_allrun(solver.case, [clearing, "rm -rf postProcessing", command])
-
-
-def _replace_allrun(case: Path, commands: list[str]) -> None:
-    lines = [
-        "#!/bin/sh",
-        "# Solves this case again from its start. Source OpenFOAM first.",
-        "set -e",
-        'cd "$(dirname "$0")"',
-        *commands,
-    ]
-    (case / "Allrun").unlink(missing_ok=True)
-    (case / "Allrun").write_text("\n".join(lines) + "\n")
-    (case / "Allrun").chmod(0o755)

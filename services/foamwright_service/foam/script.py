@@ -1,7 +1,9 @@
 """Follows one script, such as an Allrun, through the programs that it calls."""
 
 import dataclasses
+import os
 import re
+import shutil
 from collections.abc import Callable, Collection
 from pathlib import Path
 
@@ -28,6 +30,19 @@ _ANNOUNCED = re.compile(r"(?m)^Running (\S+) on (/.*)$")  # by runApplication
 
 # Runs a program for the script, given its log and its input. False ends the script there.
 Serve = Callable[[Call, Path, Path], bool]
+
+
+def prepare_files(call: Call, root: Path) -> list[str]:
+    """Makes the scripts under `root` that a step reaches fit to run, and gives their code."""
+    files = {str(path): path for path in root.rglob("*") if path.is_file()}
+    reached = scripts.reached(files, [" ".join([call.program, *call.arguments])])
+    own = Path(os.path.normpath(call.case / call.program))
+    has_openfoam = "WM_PROJECT_DIR" in call.environment
+    for name in reached:
+        scripts.make_runnable(files[name], files[name] != own, has_openfoam)
+    program = shutil.which(call.program, path=call.environment["PATH"])
+    others = [Path(word) for word in [program or "", *call.arguments] if word.startswith("/")]
+    return [*reached.values(), *map(scripts.code, filter(scripts.is_script, others))]
 
 
 class Script:

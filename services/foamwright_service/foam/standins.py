@@ -11,14 +11,15 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from foamwright_service.foam.calls import LAUNCHERS
-from foamwright_service.problems.programs import is_mesher
+from foamwright_service.foam.calls import LAUNCHERS, Call, application
+from foamwright_service.problems.programs import OTHER_MESHERS, is_mesher
 
-_HELPERS = ("sh", "bash", "m4", "gmsh", "perl", "foamDictionary")
+_HELPERS = ("sh", "bash", "m4", "perl", "foamDictionary", *OTHER_MESHERS)
 _PYTHONS = ("python", "python3")
 # The foam… tools that are left out answer questions, or are scripts that call other programs.
 _PROGRAM = re.compile(
@@ -81,10 +82,18 @@ class Failure:
 
 class StandIns:
     def __init__(
-        self, folder: Path, path: str, programs: frozenset[str], has_own_path: bool
+        self,
+        scratch: Path,
+        script: Call,
+        code: Iterable[str],
+        programs: frozenset[str],
+        has_own_path: bool,
     ) -> None:
         """Unless the problem sets its own PATH, `python` is the one that runs Foamwright."""
-        self.programs = programs
+        folder = Path(tempfile.mkdtemp(prefix="stand-ins-", dir=scratch))
+        path = script.environment["PATH"]
+        named = application(script.case) or ""
+        self.programs = programs | {named} if programs and named.isalnum() else programs
         self._bin = folder / "programs"
         self._mail = folder / "mail"
         for part in (self._bin, self._mail, folder / "helpers"):
@@ -92,12 +101,13 @@ class StandIns:
         self.helpers_path = f"{folder / 'helpers'}:{path}"
         self.path = f"{self._bin}:{self.helpers_path}"
         helpers = {name: shutil.which(name, path=path) for name in _HELPERS + _PYTHONS}
+        helpers |= _own_programs(path, code)
         if not has_own_path:
             helpers |= dict.fromkeys(_PYTHONS, sys.executable)
         for name, program in helpers.items():
             if program:
-                script = _REPORT.format(program=shlex.quote(program), mail=self._mail)
-                _write_program(folder / "helpers" / name, script)
+                text = _REPORT.format(program=shlex.quote(program), mail=self._mail)
+                _write_program(folder / "helpers" / name, text)
         if self.programs:
             _write_program(folder / "ask", _ASK.format(mail=self._mail))
             for name in self.programs.union(LAUNCHERS):
@@ -131,6 +141,15 @@ class StandIns:
             words.unlink()
             flag.unlink()
             yield flag.with_suffix(""), content.split("\0")[:-1]
+
+
+def _own_programs(path: str, code: Iterable[str]) -> dict[str, str]:
+    """Those that the scripts name, and that are neither the system's nor OpenFOAM's."""
+    folders = [each for each in path.split(":") if each not in ("/usr/bin", "/bin")]
+    own = ":".join(each for each in folders if not Path(each, "blockMesh").exists())
+    words = {word for text in code for word in re.findall(r"\w[\w.-]*", text)}
+    found = {word: shutil.which(word, path=own) for word in words} if own else {}
+    return {word: program for word, program in found.items() if program}
 
 
 def _write_program(path: Path, script: str) -> None:

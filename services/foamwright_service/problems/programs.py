@@ -7,9 +7,10 @@ _GENERATOR = re.compile(
 )
 _MESHER = re.compile(
     r"snappy(Hex|Refine)Mesh|(check|extrude|extrude2D|refine|refineHex|mirror|subset|stitch|polyDual)Mesh|mergeMeshes"
-    r"|surfaceFeatureExtract|surfaceFeatures|createPatch|collapseEdges|gmsh"
+    r"|surfaceFeatureExtract|surfaceFeatures|createPatch|collapseEdges"
 )
 _SOLVER = re.compile(r"(?!potentialFoam|paraFoam)\w+(?<!To)Foam|foamRun|foamMultiRun")
+OTHER_MESHERS = ("gmsh", "netgen", "tetgen", "salome", "openscad", "freecadcmd", "FreeCADCmd")
 DIRECT_SOLVERS = ("potentialFoam", "overPotentialFoam", "magneticFoam")  # have no iterations
 
 
@@ -20,7 +21,7 @@ def is_generator(name: str) -> bool:
 
 def is_mesher(name: str) -> bool:
     """Whether its failure counts against the design's geometry."""
-    return is_generator(name) or bool(_MESHER.fullmatch(name))
+    return is_generator(name) or name in OTHER_MESHERS or bool(_MESHER.fullmatch(name))
 
 
 def is_solver(name: str) -> bool:

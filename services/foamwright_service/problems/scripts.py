@@ -11,6 +11,9 @@ _LONGEST_SCRIPT = 1_000_000
 _SUFFIXES = (".sh", ".bash", ".py", ".pl", ".m4", ".geo")
 _WORD = re.compile(r"[\w.+-]+")
 _SHELL = re.compile(rb"\A#! *(?:/usr)?/bin/(sh|bash)(?=[ \t]*\n)")
+_SETS_UP = re.compile(
+    r"(?m)^[ \t]*(?:(?:\.|source) \S*etc/bashrc\b|module (?:load|purge)\b)[^;&|\n]*"
+)
 _COMMENT = re.compile(r"(?m)(^|[ \t])#.*")
 _SOURCED = re.compile(r"(?m)(?:^|[;&|(])[ \t]*(?:\.|source|sh|bash)[ \t]+\"?\S*?([\w.+-]+)\"?\s")
 # A script that handles processor folders itself, or whose mesh depends on its decomposition.
@@ -48,18 +51,21 @@ def is_script(path: Path) -> bool:
 def code(script: Path) -> str:
     """Its text without comments, and with continued lines joined."""
     text = script.read_text("utf-8", errors="surrogateescape")
-    return _COMMENT.sub("", text).replace("\\\n", " ")
+    return _SETS_UP.sub(":", _COMMENT.sub("", text)).replace("\\\n", " ")
 
 
-def make_runnable(script: Path, is_nested: bool) -> None:
+def make_runnable(script: Path, is_nested: bool, has_openfoam: bool) -> None:
     """Mends what a trip through Windows does to a script.
 
     A script that another calls also gets its shell from PATH, where a stand-in learns its status.
+    One that sets OpenFOAM up is given ours instead, which may lie elsewhere.
     """
     content = script.read_bytes()
     mended = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
     if is_nested:
         mended = _SHELL.sub(rb"#!/usr/bin/env \1", mended)
+    if has_openfoam:
+        mended = _SETS_UP.sub(":", mended.decode("latin-1")).encode("latin-1")
     if script.name.startswith("All") and not mended.startswith(b"#!"):
         mended = b"#!/usr/bin/env bash\n" + mended
     mode = script.stat().st_mode

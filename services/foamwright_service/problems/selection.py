@@ -17,6 +17,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from foamwright_service.errors import ProblemError
+from foamwright_service.places import cache_dir
 from foamwright_service.problems import leftovers, mentions, scripts
 from foamwright_service.problems.mentions import Mentions
 from foamwright_service.problems.toml_file import FILE_NAME, TomlFile
@@ -344,7 +345,7 @@ def _files_under(folder: Path, is_whole: bool) -> list[Path]:
 
 def _is_system(path: Path) -> bool:
     """The machine's own files, Python's and OpenFOAM's, which are not the problem's to watch."""
-    installed = [sys.prefix, sys.base_prefix, os.environ.get("WM_PROJECT_DIR")]
+    installed = [sys.prefix, sys.base_prefix, str(cache_dir()), os.environ.get("WM_PROJECT_DIR")]
     is_installed = any(
         path.is_relative_to(each) for each in installed if each not in (None, "/usr")
     )

@@ -8,9 +8,7 @@ import numpy as np
 from foamwright.model import Result
 from foamwright_service.problems.fidelity import Fidelity
 from foamwright_service.problems.problem import Problem
-
-# A change of the start fields alone still moves a steady answer, by about its stopping tolerance.
-NOISE = 5e-3
+from foamwright_service.worker.attempt import Outcome
 
 
 def trials(problem: Problem, fidelity: str) -> Iterator[tuple[str, Any, list[Any]]]:
@@ -31,13 +29,17 @@ def trials(problem: Problem, fidelity: str) -> Iterator[tuple[str, Any, list[Any
             yield name, design[name], list(design.values())
 
 
-def is_unchanged(fidelity: Fidelity, name: str, example: Result, moved: Result) -> bool:
+def is_unchanged(fidelity: Fidelity, name: str, example: Result, moved: Outcome) -> bool:
     """Whether moving the variable `name` left the answer as it was. A new verdict is a change."""
     if moved.reason != example.reason:
         return False
-    noise = NOISE if moved.iterations else 0.0
     pairs = zip(_telling(fidelity, example, name), _telling(fidelity, moved, name), strict=True)
-    return all(_is_close(before, after, noise) for before, after in pairs)
+    return all(_is_close(before, after, noise_of(moved)) for before, after in pairs)
+
+
+def noise_of(outcome: Outcome) -> float:
+    """A change of the start fields alone moves a steady answer, within its stopping tolerance."""
+    return 5e-3 if outcome.solution and outcome.solution.watched else 0.0
 
 
 def _telling(fidelity: Fidelity, result: Result, name: str) -> list[Any]:

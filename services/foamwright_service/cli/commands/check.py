@@ -104,9 +104,10 @@ def _report_effects(problem: "Problem", fidelity: str, example: "Result") -> Non
             raise typer.Exit(1) from None
         spent_s += moved.cpu_s or 0.0
         if effects.is_unchanged(problem.fidelities[fidelity], name, example, moved):
+            noise = effects.noise_of(moved)
             typer.echo(
                 f"Warning: {name} changes nothing. With {name} = {value}, the outputs are the same"
-                f"{f' to within {effects.NOISE:.1%}' if moved.iterations else ''}. See that the "
+                f"{f' to within {noise:.1%}' if noise else ''}. See that the "
                 "solver uses the entry that it sets, and that its bounds are far enough apart.",
                 err=True,
             )
