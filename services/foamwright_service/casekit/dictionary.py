@@ -38,7 +38,7 @@ class Entry:
 
 def entries(text: str, block: Entry | None = None) -> dict[str, Entry]:
     """The entries directly in `block`, or at the top. The last of a name wins, as in OpenFOAM."""
-    return {entry.key: entry for entry in _each_entry(text, block)}
+    return {entry.key: entry for entry in each_entry(text, block)}
 
 
 def occurrences(text: str, path: str) -> list[Entry]:
@@ -46,7 +46,7 @@ def occurrences(text: str, path: str) -> list[Entry]:
     found: list[Entry | None] = [None]
     for key in path.split("/"):
         blocks = [each for each in found if not each or each.is_block]
-        found = [each for block in blocks for each in _each_entry(text, block) if each.key == key]
+        found = [each for block in blocks for each in each_entry(text, block) if each.key == key]
     return [each for each in found if each]
 
 
@@ -149,7 +149,8 @@ def _tokens(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
     return (token for token in _TOKEN.finditer(text, start, end) if not token["comment"])
 
 
-def _each_entry(text: str, block: Entry | None) -> Iterator[Entry]:
+def each_entry(text: str, block: Entry | None) -> Iterator[Entry]:
+    """The entries directly in `block`, or at the top, in order and with any repeats."""
     start, end = (block.start + 1, block.end - 1) if block else (0, len(text))
     tokens = _tokens(text, start, end)
     for key in tokens:

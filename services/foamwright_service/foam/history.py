@@ -19,28 +19,33 @@ class History:
     def __init__(self, names: Iterable[str], keeps_whole_arrays: bool = False) -> None:
         self.numbers: list[int] = []  # the iterations that have a row, counted from 1
         self.values: dict[str, list[Any]] = {name: [] for name in names}
-        self._residuals: list[dict[str, float]] = []
+        self._residuals: dict[str, list[float]] = {}
+        self._shapes: list[tuple[int, ...]] = []
         self._keeps_whole_arrays = keeps_whole_arrays
 
-    def add(self, number: int, row: Mapping[str, Any], residuals: dict[str, float]) -> None:
+    def add(self, number: int, row: Mapping[str, Any], residuals: Mapping[str, float]) -> None:
         """Starts again if an array changes its size, as an iso-surface does until it settles."""
         kept = {name: self._thinned(value) for name, value in row.items()}
-        if self.numbers and any(np.shape(kept[k]) != np.shape(self.values[k][-1]) for k in kept):
+        shapes = [getattr(value, "shape", ()) for value in kept.values()]
+        if self.numbers and shapes != self._shapes:
             self.numbers = []
-            self._residuals = []
             self.values = {name: [] for name in self.values}
-        self.numbers.append(number)
-        self._residuals.append(self._residuals[-1] | residuals if self._residuals else residuals)
+            self._residuals = {}
+        self._shapes = shapes
+        for name in residuals.keys() - self._residuals.keys():
+            self._residuals[name] = [0.0] * len(self.numbers)
+        # An equation keeps its residual through the iterations that skip it, as radiation's do.
+        for name, earlier in self._residuals.items():
+            earlier.append(residuals[name] if name in residuals else earlier[-1])
         for name, value in kept.items():
             self.values[name].append(value)
+        self.numbers.append(number)
 
     def arrays(self) -> dict[str, Floats]:
         return {name: np.array(values, float) for name, values in self.values.items()}
 
     def residuals(self) -> dict[str, Floats]:
-        """An equation keeps its residual through iterations that skip it, as radiation's do."""
-        names = self._residuals[-1] if self._residuals else {}
-        return {name: np.array([row.get(name, 0.0) for row in self._residuals]) for name in names}
+        return {name: np.array(self._residuals[name]) for name in sorted(self._residuals)}
 
     def as_csv(self, iterations: Sequence[Iteration]) -> str:
         """Each iteration's initial residuals, and its values that are single numbers."""
@@ -63,7 +68,9 @@ class History:
         return text.getvalue()
 
     def _thinned(self, value: Any) -> Any:
-        if self._keeps_whole_arrays or np.size(value) <= _MOST_ENTRIES:
+        if self._keeps_whole_arrays or isinstance(value, float):
             return value
         array = np.asarray(value)
+        if array.size <= _MOST_ENTRIES:
+            return array if array.ndim else value
         return array[:: math.ceil(array.size / _MOST_ENTRIES)].copy()

@@ -105,8 +105,8 @@ def _set_up_functions(
     controls: Controls, functions: dict[str, str], every_iteration: bool
 ) -> dict[str, str]:
     """A sample gets a copy in a format that we read, so that the user's own files stay the same."""
-    settings = dict.fromkeys(_suppliers(controls, functions), _EVERY_EXECUTION)
-    settings = settings if every_iteration else {}
+    suppliers = _suppliers(controls, functions) if every_iteration else []
+    settings = dict.fromkeys(suppliers, _EVERY_EXECUTION)
     copies = {}
     for folder, function in functions.items():
         sample_format = _SAMPLE_FORMATS.get(controls.of_function(function, "type") or "")
