@@ -40,7 +40,7 @@ def command(*arguments):
     return 0, said.getvalue()
 
 
-def try_out(found, name, reference):
+def try_out(found, name, reference, flags):
     began = sum(os.times()[:4])
     with tempfile.TemporaryDirectory() as holder:
         folder = Path(holder)
@@ -49,7 +49,8 @@ def try_out(found, name, reference):
         result = {"said": said}
         if status == 0:
             result["draft"] = (folder / "problem/problem.toml").read_text()
-            _, result["said"] = command("check", folder / "problem", "--keep", folder / "kept.tgz")
+            keep = ["--keep", folder / "kept.tgz"]
+            _, result["said"] = command("check", folder / "problem", *keep, *flags)
         if (folder / "kept.tgz").exists():
             with tarfile.open(folder / "kept.tgz") as archive:
                 archive.extractall(folder / "kept", filter="tar")
@@ -70,13 +71,18 @@ def outcome(reference, result):
         return "stopped, as by hand" if has_failed else "stopped"
     for region, measures in reference["mesh"].items():
         ours = result["mesh"].get(region, [0.0])
-        length = min(len(ours), len(measures))
-        if ours[0] != measures[0] or not np.allclose(ours[:length], measures[:length], 1e-4, 1e-9):
+        if not is_same_mesh(measures, ours):
             return "another mesh"
     if reference.get("status") != "0":
         return "ran"
     is_same = any(is_same_ending(reference["ending"], each) for each in result["endings"])
     return "ran, with the same flow" if is_same else "another flow"
+
+
+def is_same_mesh(theirs, ours):
+    if len(theirs) == 1:  # one rank's share of a collated mesh, which the partitioner may vary
+        return np.isclose(ours[0], theirs[0], rtol=0.01)
+    return ours[0] == theirs[0] and np.allclose(ours, theirs, rtol=1e-4, atol=1e-9)
 
 
 def is_same_ending(theirs, ours):
@@ -91,8 +97,22 @@ def remembered(path, is_stale, make):
     return json.loads(path.read_text())
 
 
+def file_for(name):
+    return f"{name.replace('/', '+')}.json"
+
+
+def likely_cost(found, name, results):
+    """In seconds, roughly, so that the cheapest come first."""
+    path = results / "by-hand" / file_for(name)
+    if not path.exists():
+        return 100 if any((found.tutorials / name).rglob("snappyHexMeshDict")) else 2
+    reference = json.loads(path.read_text())
+    cells = sum(measures[0] for measures in reference.get("mesh", {}).values())
+    return reference["cpu_s"] + cells / 10_000
+
+
 def measure(found, name, options):
-    file = f"{name.replace('/', '+')}.json"
+    file = file_for(name)
     reference = remembered(
         options.results / "by-hand" / file,
         lambda old: "timed_out" in old and "mesh" not in old and old["limit_s"] < options.limit,
@@ -103,7 +123,7 @@ def measure(found, name, options):
     result = remembered(
         options.results / "foamwright" / file,
         lambda old: options.again or (options.failed and outcome(reference, old) not in RAN),
-        lambda: try_out(found, name, reference),
+        lambda: try_out(found, name, reference, ["--quick"] if options.quick else []),
     )
     return outcome(reference, result), result["said"]
 
@@ -116,10 +136,11 @@ def main():
     parser.add_argument("--limit", type=float, default=120, help="CPU seconds, by hand")
     parser.add_argument("--again", action="store_true")
     parser.add_argument("--failed", action="store_true")
+    parser.add_argument("--quick", action="store_true", help="do not try the variable")
     options = parser.parse_args()
     found = installation.default()
     names = [name for each in options.families for name in by_hand.find(found.tutorials, each)]
-    names.sort(key=lambda name: any((found.tutorials / name).rglob("snappyHexMeshDict")))
+    names.sort(key=lambda name: likely_cost(found, name, options.results))
     counts = collections.Counter()
     for name in filter(re.compile(options.match).search, names):
         result, said = measure(found, name, options)

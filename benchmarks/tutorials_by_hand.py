@@ -93,7 +93,7 @@ def run(found: Installation, name: str, limit_s: float) -> dict[str, Any]:
             "FOAM_USER_APPBIN": str(notes),
             "FOAM_USER_LIBBIN": str(notes),
         }
-        command = ["./Allrun" if (case / "Allrun").exists() else "foamRunTutorials"]
+        command = ["./Allrun"] if (case / "Allrun").exists() else ["foamRunTutorials", "-serial"]
         result: dict[str, Any] = {"limit_s": limit_s}
         try:
             workspace.run(
@@ -127,7 +127,7 @@ def meshes(case: Path) -> dict[str, list[float]]:
             region = str(owner.parents[1].relative_to(part))
             try:
                 whole = mesh.Mesh.read(owner.parent)
-            except Exception:  # a collated mesh, which has a note for each rank
+            except Exception:  # a collated mesh, whose note counts the first rank's cells
                 counts = re.findall(rb"nCells: ?(\d+)", owner.read_bytes())
                 cells[region] = sum(map(int, counts))
                 continue
