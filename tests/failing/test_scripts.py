@@ -91,6 +91,12 @@ def test_failure_that_the_script_expects_is_left_to_it(allrun):
     assert solve(allrun(lines, helper="#!/bin/sh\nexit 3"), [0.1]).objective == AT_ONE_TENTH
 
 
+def test_script_may_clean_its_case_first(allrun):
+    clean = '#!/bin/sh\n. "$WM_PROJECT_DIR/bin/tools/CleanFunctions"\ncleanCase'
+    folder = allrun("./Allclean\nrunApplication blockMesh\nsimpleFoam", Allclean=clean)
+    assert solve(folder, [0.1]).objective == AT_ONE_TENTH
+
+
 def test_script_that_sets_up_its_authors_openfoam_gets_ours(allrun):
     lines = "module load openfoam/2212\n. /opt/cluster/OpenFOAM/etc/bashrc\nblockMesh\nsimpleFoam"
     assert solve(allrun(lines), [0.1]).objective == AT_ONE_TENTH

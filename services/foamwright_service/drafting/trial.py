@@ -22,12 +22,13 @@ from foamwright_service.foam.resolved import Expand
 from foamwright_service.foam.runner import Run
 from foamwright_service.foam.workspace import Workspace
 from foamwright_service.problems.catalogue import load_problem
-from foamwright_service.problems.programs import is_solver
+from foamwright_service.problems.programs import is_mesher, is_solver
 from foamwright_service.problems.spec import Limits
 from foamwright_service.problems.toml_file import FILE_NAME
 
 # A case that takes longer to mesh is drafted from its own files, if they say enough.
 _PATIENCE_CPU_S = 10.0
+_LACKS_A_TOOL = re.compile(r": not found|command not found|^wmake ")
 _REPEATS = re.compile(r"(?m)^\s*(for|while|until)\b|\w\s*\(\)")
 
 
@@ -58,7 +59,8 @@ class _Trial:
         self._case = case
         self._planned = planned
         self._workspace = workspace
-        self._can_do_without = not needs_mesh and bool(calls.application(case))
+        self._application = calls.application(case) or ""
+        self._can_do_without = not needs_mesh and bool(self._application)
         self._folder = workspace.folder / f"trial{len(planned)}"
         self._folder.mkdir()
         bare = Draft("trial", str(case), planned, {"x": {"lower": 0, "upper": 1}})
@@ -87,15 +89,18 @@ class _Trial:
         )
         failure = self._follow()
         if not self._kept and not failure:
-            if self._can_do_without and not solver_words:
+            if self._can_do_without and (not solver_words or is_mesher(self._application)):
                 return None
             failure = self._run.too_few_runs(0)
         if not self._kept and not self._can_do_without:
             raise failure or Fault("The steps ended.")
         planned = self._planned
-        # After a failure, the script may have been on its way to one more solver.
-        if self.script and (not failure or len(solver_words) <= max(len(self._calls), 1)):
-            number = max(len(self._calls), 1)
+        number = max(len(self._calls), 1)
+        # Cutting a solver short may have made the script fail on its way to one more.
+        is_cut_off = (
+            failure and len(solver_words) > number and not _LACKS_A_TOOL.search(str(failure))
+        )
+        if self.script and not is_cut_off:
             planned = [{"run": f"./{self.script}", "role": "solve", "solver_run": number}]
         return self._inspected(planned, None if self._kept else _why(failure))
 

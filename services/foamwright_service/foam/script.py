@@ -1,5 +1,6 @@
 """Follows one script, such as an Allrun, through the programs that it calls."""
 
+import contextlib
 import dataclasses
 import os
 import re
@@ -54,6 +55,7 @@ class Script:
         self._step = step
         self._call = call
         self._output = output
+        self._lasting_output = stand_ins.folder / "log"  # a link, since a script may clean its case
         self._stand_ins = stand_ins
         self._code = code
         self._is_serial = not (step.parallel or scripts.need_their_ranks(code))
@@ -72,7 +74,15 @@ class Script:
 
         command = [self._call.program, *self._call.arguments]
         environment = {**self._call.environment, "PATH": self._stand_ins.path}
-        status = workspace.run(command, self._output, environment, keep_running, self._call.case)
+        self._output.touch()
+        self._lasting_output.hardlink_to(self._output)
+        try:
+            status = workspace.run(
+                command, self._output, environment, keep_running, self._call.case
+            )
+        finally:
+            with contextlib.suppress(OSError):
+                self._output.hardlink_to(self._lasting_output)
         if self._is_wanted:
             self._raise_failures(status)
         return self._is_wanted
@@ -92,13 +102,18 @@ class Script:
         return goes_on
 
     def _raise_failures(self, status: int = 0) -> None:
-        for failure in self._stand_ins.failures():
-            if not self._is_harmless(failure):
-                said = failure.stderr if failure.stderr.is_file() else self._output
-                raise self._judged(_subject(failure), failure.status, log.excerpt(said, LOG_BYTES))
-        printed = log.excerpt(self._output, LOG_BYTES)
+        """A script that fails has less to say about the cause than what failed inside it."""
+        failed = [each for each in self._stand_ins.failures() if not self._is_harmless(each)]
+        printed = log.excerpt(self._lasting_output, LOG_BYTES)
+        if all(each.words[0] in _SHELLS for each in failed):
+            self._raise_complaints(printed)
+        for failure in failed:
+            said = log.excerpt(failure.stderr, LOG_BYTES) if failure.stderr.is_file() else printed
+            raise self._judged(_subject(failure), failure.status, said)
         if status:
             raise self._judged(self._call.name, status, printed)
+
+    def _raise_complaints(self, printed: str) -> None:
         for program, folder in _ANNOUNCED.findall(printed):
             if program not in self._stand_ins.programs:
                 for path in Path(folder).glob(f"log.{Path(program).name}*"):

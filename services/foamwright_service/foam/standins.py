@@ -19,11 +19,11 @@ from pathlib import Path
 from foamwright_service.foam.calls import LAUNCHERS, Call, application
 from foamwright_service.problems.programs import OTHER_MESHERS, is_mesher
 
-_HELPERS = ("sh", "bash", "m4", "perl", "foamDictionary", *OTHER_MESHERS)
+_HELPERS = ("sh", "bash", "m4", "perl", "wmake", "foamDictionary", *OTHER_MESHERS)
 _PYTHONS = ("python", "python3")
 # The foam… tools that are left out answer questions, or are scripts that call other programs.
 _PROGRAM = re.compile(
-    r"(?!foam[A-Z]|paraFoam|mpirun)[A-Za-z0-9]*[a-z][A-Z0-9][A-Za-z0-9]*[A-Za-z]|\w+Foam(?<!paraFoam)"
+    r"(?!foam[A-Z]|paraFoam|mpirun)([A-Za-z0-9]*[a-z0-9][A-Z][A-Za-z0-9]*|[A-Z]+(Foam|Mesh))"
     r"|foam(Run|MultiRun|PostProcess|To\w+|FormatConvert|RestoreFields)"
 )
 _ASK = """#!/bin/sh
@@ -90,7 +90,7 @@ class StandIns:
         has_own_path: bool,
     ) -> None:
         """Unless the problem sets its own PATH, `python` is the one that runs Foamwright."""
-        folder = Path(tempfile.mkdtemp(prefix="stand-ins-", dir=scratch))
+        folder = self.folder = Path(tempfile.mkdtemp(prefix="stand-ins-", dir=scratch))
         path = script.environment["PATH"]
         named = application(script.case) or ""
         self.programs = programs | {named} if programs and named.isalnum() else programs
