@@ -18,6 +18,7 @@ from foamwright_optimisers.report.blocks import Table
 from foamwright_optimisers.report.comparison import Comparison
 from foamwright_optimisers.report.latex import as_latex
 from foamwright_optimisers.report.study_plots import boxes
+from foamwright_optimisers.report.study_tables import front_confirmations
 from foamwright_optimisers.report.tables import as_csv, shown
 from foamwright_optimisers.report.writer import write_report
 from foamwright_optimisers.study import Study
@@ -177,6 +178,16 @@ def test_fronts_are_compared_by_the_hypervolume_of_their_feasible_designs(sense,
     # The box runs from (0, 0) to (11, 11).
     [volumes] = 121 * Comparison(runs).best_at([1, 2, 3])
     assert volumes == pytest.approx(np.array([[11, 21, 46], [0, 0, 9]]))
+
+
+def test_what_reference_made_of_a_front_is_reported():
+    run = scripted("A", [([1, 4], []), ([2, 2], [])], Space([0], [1], objectives=2))
+    first, second = run.records
+    run.confirmations = [
+        replace(first, objectives=[1.25, 3]),
+        replace(second, reason="diverged", objectives=[]),
+    ]
+    assert front_confirmations(Comparison([run]))[0].rows == [["A", 2, 1, 25]]
 
 
 def test_runs_that_never_met_the_limits_rank_last_by_their_least_violation():

@@ -30,8 +30,10 @@ def problem_sections(comparison: Comparison, study: Study, client: Client | None
         from foamwright_optimisers.report.failures import failure_section
 
         sections.append(failure_section(explain(comparison.problem, run_verdicts(comparison.runs))))
-    every_run = study_tables.every_run(comparison, study.checkpoints)
-    return [*sections, Section("Runs", [study_tables.costs(comparison), every_run])]
+    tables = [study_tables.costs(comparison), study_tables.every_run(comparison, study.checkpoints)]
+    if comparison.has_fronts:
+        tables += study_tables.front_confirmations(comparison)
+    return [*sections, Section("Runs", tables)]
 
 
 def overall_sections(comparisons: Sequence[Comparison], budgets: Sequence[int]) -> list[Section]:

@@ -165,16 +165,39 @@ def _published_figures(settings: Settings) -> published.Figures | None:
 
 
 def confirmations(comparison: Comparison) -> list[Table]:
-    """Nothing, unless the winners of a single objective were evaluated again at `reference`."""
+    """For one objective. Nothing, unless winners were evaluated again at `reference`."""
     rows: list[list[Cell]] = []
     for label, traces in comparison.by_label.items():
         checked = [trace.confirmed for trace in traces if trace.confirmed]
         values = [each.objective for each in checked if each.objective is not None]
-        if checked and not comparison.has_fronts:
+        if checked:
             rows.append([label, *_described(np.array(values)), len(checked) - len(values)])
     caption = "Each run's best design, evaluated again at reference."
     header = ["Method", *_DESCRIPTION, "Infeasible"]
     return [Table("confirmed", caption, header, rows)] if rows else []
+
+
+def front_confirmations(comparison: Comparison) -> list[Table]:
+    """Nothing, unless designs of the fronts were evaluated again at `reference`."""
+    rows: list[list[Cell]] = []
+    for label in comparison.labels:
+        runs = [run for run in comparison.runs if run.label == label]
+        checked = [record for run in runs for record in run.confirmations]
+        searched = {tuple(record.design): record for run in runs for record in run.records}
+        differences = [
+            100 * abs(now / was - 1)
+            for record in checked
+            for now, was in zip(
+                record.objectives, searched[tuple(record.design)].objectives, strict=False
+            )
+            if was
+        ]
+        if checked:
+            infeasible = sum(not record.feasible for record in checked)
+            rows.append([label, len(checked), infeasible, _median(differences)])
+    caption = "Designs of the fronts, evaluated again at reference."
+    header = ["Method", "Designs", "Infeasible", "Median difference, %"]
+    return [Table("confirmed", caption, header, rows, digits=3)] if rows else []
 
 
 def costs(comparison: Comparison) -> Table:
