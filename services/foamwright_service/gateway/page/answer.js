@@ -1,8 +1,9 @@
-// An evaluation's verdict, objective and evidence, as several views show them.
+// An evaluation's verdict, objectives and evidence, as several views show them.
 
-import { isFinished, request, route } from "./api.js";
-import { failure, h, put } from "./dom.js";
-import { number, verdict } from "./format.js";
+import { route, send } from "./api.js";
+import { action, h } from "./dom.js";
+import { isFinished } from "./evaluations.js";
+import { goal, number, verdict } from "./format.js";
 
 const WITHOUT_EVIDENCE = {
   queued: "It waits for a worker.",
@@ -10,31 +11,32 @@ const WITHOUT_EVIDENCE = {
   cancelled: "It was cancelled before it had an answer.",
 };
 
-function cancelButton(record) {
-  const refusal = h("div");
-  const onclick = () =>
-    request(route("evaluations", record.id), { method: "DELETE" }).catch((error) =>
-      put(refusal, failure(error)),
+/** Each objective in large figures. Those of a design that breaks a limit are greyed. */
+export function objectives(record, problem) {
+  return record.objectives.map((value, index) => {
+    const objective = problem.objectives?.[index];
+    return h(
+      "span.objective",
+      h(record.reason === "converged" ? "strong.big" : "span.big.muted", number(value)),
+      h("span.muted", objective ? goal(objective) : "objective"),
     );
-  return [h("button.danger", { onclick }, "Cancel"), refusal];
+  });
 }
 
 export function answer(record, problem, notice) {
-  const objective = record.feasible && [
-    h("strong.big", number(record.objective)),
-    h("span.muted", problem ? `${problem.objective}, to ${problem.sense}` : "objective"),
-  ];
-  const fault =
-    record.error && `${isFinished(record) ? "The fault" : "An earlier fault"}: ${record.error}`;
+  const refusal = h("div");
+  const cancel = () => send("DELETE", route("evaluations", record.id));
+  const fault = isFinished(record) ? "The fault" : "An earlier fault";
   return h(
     "div.answer",
     h(
       "div.bar",
-      h("p.headline", verdict(record), objective),
-      !isFinished(record) && cancelButton(record),
+      h("p.headline", verdict(record), objectives(record, problem)),
+      !isFinished(record) && action("button.danger", "Cancel", refusal, cancel),
     ),
+    refusal,
     h("p.evidence", record.evidence ?? WITHOUT_EVIDENCE[record.state]),
-    fault && h("p.note.bad", fault),
+    record.error && h("p.note.bad", `${fault}: ${record.error}`),
     notice && h("p.note.warn", notice),
   );
 }

@@ -1,7 +1,12 @@
 // Requests to the gateway. Addresses are relative, so the page works under a proxy's prefix.
 
+import { trouble } from "./banner.js";
+
 const TOKEN = "foamwright-token";
-const PATIENCE_MS = 5000;
+const SLOW_MS = 5000;
+const LOST_MS = 30_000;
+const RETRY_MS = 1000;
+const AWAY_STATUSES = [502, 503, 504];
 
 export const token = {
   get: () => sessionStorage.getItem(TOKEN),
@@ -10,87 +15,94 @@ export const token = {
 
 export const route = (...parts) => ["v1", ...parts.map(encodeURIComponent)].join("/");
 
-/** The reply, whatever its status. `query` may hold lists; empty values are left out. */
-export async function send(path, { query = {}, headers = {}, ...options } = {}) {
-  const pairs = Object.entries(query).flatMap(([name, value]) =>
-    [value].flat().map((v) => [name, v]),
-  );
-  const search = String(new URLSearchParams(pairs.filter(([, v]) => v != null && v !== "")));
-  if (token.get()) headers = { ...headers, Authorization: `Bearer ${token.get()}` };
-  try {
-    return await fetch(search ? `${path}?${search}` : path, { headers, ...options });
-  } catch (error) {
-    throw error.name === "AbortError" ? error : new Error("The server does not answer.");
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** `query` may hold lists. Empty values are left out. */
+function withQuery(path, query) {
+  const search = new URLSearchParams();
+  for (const [name, values] of Object.entries(query)) {
+    for (const value of [values].flat()) {
+      if (value != null && value !== "") search.append(name, value);
+    }
   }
+  return search.size ? `${path}?${search}` : path;
 }
 
-/** A successful reply. A refusal is thrown, with the server's own words and its `status`. */
-export async function request(path, options) {
-  const reply = await send(path, options);
-  if (reply.ok) return reply;
+async function refusalOf(reply) {
   if (reply.status === 401) dispatchEvent(new Event("unauthorised"));
   const body = await reply.json().catch(() => ({}));
   const error = new Error(body.detail ?? `The server answered ${reply.status}.`);
-  throw Object.assign(error, { status: reply.status });
+  return Object.assign(error, {
+    status: reply.status,
+    isAway: AWAY_STATUSES.includes(reply.status),
+  });
 }
 
-export const json = async (path, options) => (await request(path, options)).json();
+/** One try. The body is read here too, since the server may go away in the middle of it. */
+async function fetched(address, { headers = {}, ...options }) {
+  if (token.get()) headers = { ...headers, Authorization: `Bearer ${token.get()}` };
+  let reply;
+  try {
+    reply = await fetch(address, { headers, ...options });
+    if (reply.ok) return await reply.blob();
+  } catch {
+    throw Object.assign(new Error("The server does not answer."), { isAway: true });
+  }
+  throw await refusalOf(reply);
+}
 
-export const post = (path, body, signal) =>
-  json(path, { method: "POST", body: JSON.stringify(body), signal });
+/**
+ * The body of a successful reply. A refusal is thrown, in the server's words and with its `status`.
+ *
+ * While the server is away, the banner says so, and a GET is repeated until `signal` is aborted.
+ * `isLong` marks work that may rightly take minutes, such as a report.
+ */
+export async function blob(path, { query = {}, signal, isLong, ...options } = {}) {
+  const banner = trouble();
+  const isRepeatable = !options.method;
+  const warn = () => banner.report("The server is slow, so this may be out of date.");
+  const late = !isLong && setTimeout(warn, SLOW_MS);
+  try {
+    while (true) {
+      const limits = [signal, isRepeatable && !isLong && AbortSignal.timeout(LOST_MS)];
+      try {
+        const limit = AbortSignal.any(limits.filter(Boolean));
+        return await fetched(withQuery(path, query), { ...options, signal: limit });
+      } catch (error) {
+        signal?.throwIfAborted();
+        if (!(error.isAway && isRepeatable)) throw error;
+        clearTimeout(late);
+        banner.report(`${error.message} Trying again…`);
+      }
+      await pause(RETRY_MS);
+    }
+  } finally {
+    clearTimeout(late);
+    banner.end();
+  }
+}
+
+export const json = async (path, options) => JSON.parse(await (await blob(path, options)).text());
+
+export const send = (method, path, body, options) =>
+  json(path, { method, body: JSON.stringify(body), ...options });
 
 export const artefact = (record, name, signal) =>
-  request(route("evaluations", record.id, "artefacts", name), { signal });
+  blob(route("evaluations", record.id, "artefacts", name), { signal, isLong: true });
 
-/** Calls `step` every `pauseMs` while the tab shows, until it gives true or the view is left. */
+/** Calls `step` after each pause while the tab shows, until it gives true or the view is left. */
 export async function poll(signal, pauseMs, step) {
-  const trouble = document.getElementById("trouble");
-  function warn(text) {
-    if (!signal.aborted) Object.assign(trouble, { textContent: text, hidden: false });
-  }
-  while (!signal.aborted) {
-    const late = setTimeout(warn, PATIENCE_MS, "The server is slow, so this may be out of date.");
+  const banner = trouble();
+  signal.addEventListener("abort", banner.end);
+  while (true) {
+    await pause(pauseMs);
+    if (signal.aborted) return;
     try {
       const isOver = !document.hidden && (await step());
-      trouble.hidden = true;
-      if (isOver) return;
+      banner.end();
+      if (isOver === true) return;
     } catch (error) {
-      warn(`${error.message} Trying again…`);
-    } finally {
-      clearTimeout(late);
+      if (!signal.aborted) banner.report(`${error.message} Trying again…`);
     }
-    await new Promise((resolve) => setTimeout(resolve, pauseMs));
   }
-}
-
-export const isFinished = (record) => !["queued", "running"].includes(record.state);
-
-/** Calls `show` with an evaluation and the server's notice: now, and until it has finished. */
-export function follow(record, signal, show) {
-  show(record);
-  if (isFinished(record)) return;
-  poll(signal, 200, async () => {
-    const query = { id: record.id, wait_s: 1 };
-    const { evaluations, notice } = await json(route("evaluations"), { query, signal });
-    show(evaluations[0], notice);
-    return isFinished(evaluations[0]);
-  });
-}
-
-/** Evaluations, each with `names` for its design, and its `problem` if that is unchanged since. */
-export async function described(ids, signal) {
-  const [found, { problems }] = await Promise.all([
-    json(route("evaluations"), { query: { id: ids }, signal }),
-    json(route("problems"), { signal }),
-  ]);
-  return found.evaluations.map((record) => {
-    const present = problems.find((each) => each.name === record.problem);
-    const names = found.variables[record.fingerprint];
-    return {
-      record,
-      names,
-      problem: present?.fingerprint === record.fingerprint ? present : undefined,
-      canBeTried: String(present?.variables.map((each) => each.name)) === String(names),
-    };
-  });
 }

@@ -80,3 +80,33 @@ export function facts(rows, headings) {
 export function failure(error) {
   return error.name === "AbortError" ? null : h("p.note.bad", { role: "alert" }, error.message);
 }
+
+/**
+ * A button that does one thing at a time, and says in `refusal` why it could not.
+ *
+ * It ignores the second click of a double click, which may have been meant for what lay here before.
+ */
+export function action(selector, label, refusal, act) {
+  async function onclick(event) {
+    if (event.detail > 1 || button.ariaBusy === "true") return;
+    button.ariaBusy = "true";
+    put(refusal);
+    await act().catch((error) => put(refusal, failure(error)));
+    button.ariaBusy = null;
+  }
+  const button = h(selector, { type: "button", onclick }, label);
+  return button;
+}
+
+/** A form's `onsubmit`, which likewise does one thing at a time. */
+export function submission(refusal, act) {
+  let isBusy = false;
+  return async (event) => {
+    event.preventDefault();
+    if (isBusy) return;
+    isBusy = true;
+    put(refusal);
+    await act().catch((error) => put(refusal, failure(error)));
+    isBusy = false;
+  };
+}

@@ -4,6 +4,7 @@ import { h } from "./dom.js";
 
 export const REASONS = [
   "converged",
+  "unmet_constraint",
   "out_of_region",
   "bad_mesh",
   "diverged",
@@ -11,10 +12,15 @@ export const REASONS = [
   "timed_out",
 ];
 
+/** Whether the mesher or the solver could not cope with a design. */
+export const isFailure = (reason) =>
+  !["converged", "unmet_constraint", "out_of_region"].includes(reason);
+
 export const words = (name) => name.replaceAll("_", " ");
 export const count = (n) => n.toLocaleString("en");
 export const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
-export const linkTo = (id) => `#/evaluations/${encodeURIComponent(id)}`;
+export const percent = (share) => `${100 * share}%`;
+export const goal = ({ expression, sense }) => `${expression}, to ${sense}`;
 
 /** Whole digits are never rounded to zeros, which would read as exact. */
 export function number(value, digits = 6) {
@@ -25,11 +31,7 @@ export function number(value, digits = 6) {
   return String(Number(size < 10 ** digits ? value.toPrecision(digits) : value.toFixed(0)));
 }
 
-/** The digits that tell a variable's values apart, however narrow its range is beside its size. */
-export function digitsOf({ lower, upper }) {
-  const narrowness = Math.max(Math.abs(lower), Math.abs(upper)) / (upper - lower);
-  return Math.min(17, 6 + Math.max(0, Math.floor(Math.log10(narrowness))));
-}
+export const signed = (value, digits = 3) => `${value > 0 ? "+" : ""}${number(value, digits)}`;
 
 export const withUnit = (text, unit) => [text, unit && h("span.unit", ` ${unit}`)];
 
@@ -51,6 +53,14 @@ export function output(value, unit) {
 
 export const seconds = (value) => (value == null ? "–" : `${value.toFixed(value < 100 ? 2 : 0)} s`);
 
+/** Roughly, as "45 s", "12 min", "3.5 h" or "2.1 days". */
+export function duration(inSeconds) {
+  if (inSeconds < 90) return `${Math.round(inSeconds)} s`;
+  if (inSeconds < 90 * 60) return `${Math.round(inSeconds / 60)} min`;
+  if (inSeconds < 48 * 3600) return `${number(inSeconds / 3600, 2)} h`;
+  return `${number(inSeconds / 86400, 2)} days`;
+}
+
 /** The time, and the day unless it is today. */
 export function moment(when) {
   const date = new Date(when);
@@ -64,32 +74,17 @@ export function moment(when) {
   );
 }
 
-export function verdict(record) {
-  const tones = { queued: "idle", running: "busy", failed: "bad", cancelled: "idle" };
-  const tone = tones[record.state] ?? (record.feasible ? "good" : "warn");
-  return h(`span.badge.${tone}`, words(record.reason ?? record.state));
+const STATE_TONES = { queued: "idle", running: "busy", failed: "bad", cancelled: "idle" };
+const REASON_TONES = { converged: "good", unmet_constraint: "unmet" };
+
+export const toneOf = (reason) => REASON_TONES[reason] ?? "warn";
+
+/** An evaluation's reason, or its state until it has one. */
+export function verdict({ state, reason }) {
+  return h(`span.badge.${STATE_TONES[state] ?? toneOf(reason)}`, words(reason ?? state));
 }
 
-/** A value as the solver sees it. A design may name an option, or hold an unrounded number. */
-export function canonical(variable, value) {
-  if (typeof value === "string") {
-    const folded = (text) => text.toLowerCase().toUpperCase(); // as Python's casefold: ß is SS
-    return variable.options.map(folded).indexOf(folded(value.trim()));
-  }
-  return variable.kind === "continuous" ? value : Math.floor(value + 0.5);
-}
-
-/** A described evaluation's design: the name, value, text and unit of each variable. */
-export function designOf({ record, names, problem }) {
-  return record.design.map((sent, index) => {
-    const variable = problem?.variables[index];
-    const value = variable ? canonical(variable, sent) : sent;
-    const rounded = variable?.kind === "continuous" && number(value, digitsOf(variable));
-    return {
-      name: names[index],
-      value,
-      text: rounded || (variable?.options[value] ?? String(value)),
-      unit: variable?.unit,
-    };
-  });
+export function searchState({ state, activity }) {
+  const text = state === "cancelled" ? "stopped" : (activity ?? state);
+  return h(`span.badge.${STATE_TONES[state] ?? "good"}`, text);
 }

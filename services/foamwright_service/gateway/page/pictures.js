@@ -4,12 +4,13 @@ import { artefact, json, route } from "./api.js";
 import { failure, h, put } from "./dom.js";
 
 /** Captions by name. */
-export async function captionsOf(record, signal) {
-  return (await json(route("evaluations", record.id, "pictures"), { signal })).pictures;
+async function captionsOf(record, signal) {
+  return (await json(route("evaluations", record.id, "pictures"), { signal, isLong: true }))
+    .pictures;
 }
 
-/** Fills `element` with what `draw` gives. A failure, as during a restart, can be tried again. */
-export function drawnInto(element, draw) {
+/** Fills `element` with what `draw` gives. A failure can be tried again. */
+function drawnInto(element, draw) {
   put(element, h("p.waiting", "Drawing…"));
   const again = h("p", h("button", { onclick: () => drawnInto(element, draw) }, "Try again"));
   draw()
@@ -18,11 +19,10 @@ export function drawnInto(element, draw) {
   return element;
 }
 
-export function figure(record, name, caption, signal) {
+function figure(record, name, caption, signal) {
   const save = h("span");
   const frame = drawnInto(h("div.frame"), async () => {
-    const reply = await artefact(record, `${name}.png`, signal);
-    const src = URL.createObjectURL(await reply.blob());
+    const src = URL.createObjectURL(await artefact(record, `${name}.png`, signal));
     signal.addEventListener("abort", () => URL.revokeObjectURL(src));
     const image = h("img", { src, alt: caption || name, "data-picture": name });
     await image.decode();
@@ -39,5 +39,20 @@ export function gallery(record, signal, most = Infinity) {
   return drawnInto(h("div.stack"), async () => {
     const shown = Object.entries(await captionsOf(record, signal)).slice(0, most);
     return shown.map(([name, caption]) => figure(record, name, caption, signal));
+  });
+}
+
+/** The first `most` pictures of two evaluations, side by side and marked with their `labels`. */
+export function pairedPictures(records, labels, signal, most = Infinity) {
+  return drawnInto(h("div.stack"), async () => {
+    const captions = await Promise.all(records.map((record) => captionsOf(record, signal)));
+    function labelled(name, index) {
+      const shown = Object.hasOwn(captions[index], name)
+        ? figure(records[index], name, captions[index][name], signal)
+        : h("p.empty.card", `No ${name} picture.`);
+      return h("div.lettered", h("span.letter", labels[index]), shown);
+    }
+    const names = [...new Set(captions.flatMap(Object.keys))].slice(0, most);
+    return names.map((name) => h("div.halves", labelled(name, 0), labelled(name, 1)));
   });
 }

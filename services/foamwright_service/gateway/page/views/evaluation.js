@@ -1,10 +1,15 @@
 // One evaluation: its answer, pictures, design, log and files.
 
+import { addressOf } from "../address.js";
 import { answer } from "../answer.js";
-import { artefact, described, follow, isFinished } from "../api.js";
+import { artefact } from "../api.js";
+import { carriedOver, designList } from "../design.js";
 import { card, facts, failure, h, put, refresh } from "../dom.js";
-import { count, designOf, moment, output, seconds, withUnit } from "../format.js";
+import { downloadsCard } from "../downloads.js";
+import { described, follow, isFinished } from "../evaluations.js";
+import { count, moment, seconds } from "../format.js";
 import { gallery } from "../pictures.js";
+import { limitsCard, outputsCard, pointsCard } from "../results.js";
 
 const LOG_CHARACTERS = 200_000;
 
@@ -23,51 +28,11 @@ function logOf(record, signal) {
   return h("details.card", { ontoggle }, h("summary", h("h2", "Log")), body);
 }
 
-function downloads(record, signal) {
-  const refusal = h("div");
-  const button = (name, content) => {
-    async function save() {
-      const href = URL.createObjectURL(await content());
-      signal.addEventListener("abort", () => URL.revokeObjectURL(href));
-      h("a", { href, download: `${record.id}-${name === "log" ? "log.txt" : name}` }).click();
-    }
-    return h(
-      "button",
-      { onclick: () => save().catch((error) => put(refusal, failure(error))) },
-      name,
-    );
-  };
-  const wereDropped = record.iterations && !record.artefacts.length;
-  return card(
-    "Downloads",
-    null,
-    h(
-      "div.tools",
-      record.artefacts.map((name) =>
-        button(name, async () => (await artefact(record, name)).blob()),
-      ),
-      button(
-        "evaluation.json",
-        () => new Blob([JSON.stringify(record, null, 2)], { type: "application/json" }),
-      ),
-    ),
-    wereDropped ? h("p.muted", "Its other files were dropped to save space.") : null,
-    refusal,
-  );
-}
-
-function outputs(record, problem) {
-  const row = ([name, value]) => {
-    const { unit, description } = problem?.outputs.find((each) => each.name === name) ?? {};
-    return [h("span", { title: description }, name), output(value, unit)];
-  };
-  const rows = Object.entries(record.outputs).map(row);
-  return rows.length > 0 && card("Outputs", null, facts(rows));
-}
-
 function particulars(record) {
   const those = (name, text) =>
-    h("a", { href: `#/evaluations?${new URLSearchParams({ [name]: record[name] })}` }, text);
+    h("a", { href: addressOf(["evaluations"], { [name]: record[name] }) }, text);
+  const search =
+    record.search && h("a", { href: addressOf(["searches", record.search]) }, "Open it");
   const rows = [
     ["Fidelity", record.fidelity],
     ["Iterations", record.iterations && count(record.iterations)],
@@ -78,53 +43,43 @@ function particulars(record) {
     ["Finished", record.finished_at && moment(record.finished_at)],
     ["Tag", record.tag && those("tag", record.tag)],
     ["Batch", those("batch", "Sent with it")],
+    ["Search", search],
   ];
   return card("Run", null, facts(rows.filter(([, value]) => value)));
 }
 
-export async function evaluation({ parts: [id], signal }) {
-  const [found] = await described([id], signal);
-  const { record, problem } = found;
-  const [state, pictures, files, side] = [
-    h("section.card", { role: "status" }),
-    h("div.stack"),
-    h("div.stack"),
-    h("div.stack"),
-  ];
-  const design = designOf(found).map(({ name, text, unit }) =>
-    h("div", h("dt", name), h("dd", withUnit(text, unit))),
-  );
+export async function evaluation({ path: [, id], signal }) {
+  const { record, problem, present } = await described(id, signal);
+  const state = h("section.card", { role: "status" });
+  const [points, pictures, log, side] = [1, 2, 3, 4].map(() => h("div.stack"));
   follow(record, signal, (latest, notice) => {
     refresh(state, [latest, notice], () => answer(latest, problem, notice));
-    refresh(side, latest, () => [
-      outputs(latest, problem),
-      particulars(latest),
-      downloads(latest, signal),
-    ]);
+    refresh(points, latest.outputs, () => pointsCard(latest, problem));
     refresh(pictures, isFinished(latest), () => gallery(latest, signal));
-    refresh(
-      files,
-      latest.artefacts,
-      () => latest.artefacts.includes("log") && logOf(latest, signal),
-    );
+    refresh(log, latest.artefacts, (names) => names.includes("log") && logOf(latest, signal));
+    refresh(side, latest, () => [
+      limitsCard(latest),
+      outputsCard(latest, problem),
+      particulars(latest),
+      downloadsCard(latest, signal),
+    ]);
   });
-  const edit = `#/try/${encodeURIComponent(record.problem)}?from=${record.id}`;
-  const others = new URLSearchParams({ problem: record.problem, with: record.id });
+  const others = addressOf(["evaluations"], { problem: record.problem, with: record.id });
+  const edit = addressOf(["try", record.problem], { from: record.id });
+  const design = card("Design", null, designList(problem, record.design));
   return [
     h(
       "div.bar",
       h("h1", record.problem, " ", h("span.id.muted", record.id)),
       h(
         "div.tools",
-        h("a.button", { href: `#/evaluations?${others}` }, "Compare with…"),
-        found.canBeTried && h("a.button", { href: edit }, "Edit this design"),
+        h("a.button", { href: others }, "Compare with…"),
+        carriedOver(problem, record.design, present) &&
+          h("a.button", { href: edit }, "Edit this design"),
       ),
     ),
-    !problem && h("p.note.warn", "The problem has been edited or removed since this was sent."),
-    h(
-      "div.with-side",
-      h("div.stack", state, pictures, card("Design", null, h("dl.design", design)), files),
-      side,
-    ),
+    present?.revision !== record.revision &&
+      h("p.note.warn", "The problem has been changed or removed since this was sent."),
+    h("div.with-side", h("div.stack", state, points, pictures, design, log), side),
   ];
 }

@@ -1,6 +1,6 @@
 // An input for each variable, which suits any problem.
 
-import { field, h, select } from "../dom.js";
+import { field, h, select } from "./dom.js";
 
 export function fields(problem, design, changed) {
   const inputs = problem.variables.map(({ kind, lower, upper, options, description }, index) => {
