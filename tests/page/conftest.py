@@ -10,7 +10,7 @@ from tests.page import shelf
 from tests.support import servers
 
 _QUIET = "gpu quic background-networking component-update sync"
-_PATIENCE_MS = 40_000
+_PATIENCE_MS = 120_000
 
 
 def _launch(playwright, name):

@@ -67,14 +67,14 @@ def test_objectives_limits_and_operating_points_are_named(page, gateway):
     )
     expect(cells(page, "lift[climb] >= 1")).to_have_text(["-0.15 broken"])
     points = card(page, "Operating points")
-    expect(points.locator("thead th")).to_have_text(["", "drag N", "lift N"])
+    expect(points.locator("thead th")).to_have_text(["", "drag (N)", "lift (N)"])
     expect(cells(points, "climb")).to_have_text(["1.85", "0.85"])
     expect_to_fit(page)
 
     visit(page, gateway, f"compare/{good['id']}/{unmet['id']}", "Compare")
     expect(cells(page, "Objective: drag[cruise]")).to_have_text(["1.7", "1.45", "-0.25 -14.7%"])
     expect(cells(page, "lift[climb] >= 1")).to_have_text(["+0.1 holds", "-0.15 broken", ""])
-    expect(cells(page, "lift[cruise] N")).to_have_text(["0.7", "0.45", "-0.25 -35.7%"])
+    expect(cells(page, "lift[cruise] (N)")).to_have_text(["0.7", "0.45", "-0.25 -35.7%"])
     expect_to_fit(page)
 
 

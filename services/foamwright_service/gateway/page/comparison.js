@@ -2,7 +2,7 @@
 
 import { entriesOf } from "./design.js";
 import { card, facts, h } from "./dom.js";
-import { output, signed, withUnit } from "./format.js";
+import { labelled, output, signed } from "./format.js";
 import { margin, outputsByPoint } from "./results.js";
 
 /** Pairs up two lists of entries by name, as [name, a, b]. Either entry may be undefined. */
@@ -38,7 +38,7 @@ function costsOf({ record }) {
 
 export function resultsTable(pair, labels) {
   const valueRow = ([name, a, b]) => [
-    withUnit(name, (a ?? b).unit),
+    labelled(name, (a ?? b).unit),
     output(a?.value),
     output(b?.value),
     change(a?.value, b?.value),
@@ -62,7 +62,7 @@ export function designsCard(pair, labels) {
   const variables = matched(pair.map(({ record, problem }) => entriesOf(problem, record.design)));
   function row([name, a, b]) {
     const shown = a?.text === b?.text ? "value" : "text"; // all the digits, if need be
-    return [withUnit(name, (a ?? b).unit), a?.[shown] ?? "–", b?.[shown] ?? "–"];
+    return [labelled(name, (a ?? b).unit), a?.[shown] ?? "–", b?.[shown] ?? "–"];
   }
   const rows = variables.filter(([, a, b]) => a?.value !== b?.value).map(row);
   const count = h("span.muted", `${rows.length} of ${variables.length} values differ`);

@@ -5,6 +5,7 @@ import { token } from "./api.js";
 const swagger = SwaggerUIBundle({
   url: "openapi.json",
   dom_id: "#swagger",
+  defaultModelsExpandDepth: 0,
   deepLinking: true,
   tryItOutEnabled: true,
   validatorUrl: null, // or it would send our address to another site

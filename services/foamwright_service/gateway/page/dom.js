@@ -30,10 +30,18 @@ export function put(element, ...children) {
 }
 
 const shownIn = new WeakMap();
+const postponed = new WeakMap();
+const PRESS_MS = 200;
 const FOCUSABLE = "a:not([tabindex]), button, input, select, summary";
 
 /** Redraws only when `data` has changed, and keeps the keyboard's place. */
 export function refresh(element, data, draw) {
+  clearTimeout(postponed.get(element));
+  // A click is lost if its link or button is replaced while it is held down.
+  if (element.querySelector("a:active, button:active")) {
+    postponed.set(element, setTimeout(refresh, PRESS_MS, element, data, draw));
+    return;
+  }
   const signature = JSON.stringify(data);
   if (shownIn.get(element) === signature) return;
   shownIn.set(element, signature);

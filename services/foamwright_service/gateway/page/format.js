@@ -35,6 +35,8 @@ export const signed = (value, digits = 3) => `${value > 0 ? "+" : ""}${number(va
 
 export const withUnit = (text, unit) => [text, unit && h("span.unit", ` ${unit}`)];
 
+export const labelled = (name, unit) => withUnit(name, unit && `(${unit})`);
+
 const shapeOf = (value) => (Array.isArray(value) ? [value.length, ...shapeOf(value[0])] : []);
 
 function listed(values) {

@@ -1,7 +1,7 @@
 // An evaluation's outputs and margins, with the values of each operating point named.
 
 import { card, facts, h } from "./dom.js";
-import { output, signed, withUnit } from "./format.js";
+import { labelled, output, signed } from "./format.js";
 
 /** The name, value, unit and description of each output, and whether it has a value per point. */
 function outputsOf(record, problem) {
@@ -52,7 +52,7 @@ export function pointsCard(record, problem) {
   const outputs = outputsOf(record, problem).filter((each) => each.isByPoint);
   if (!outputs.length) return null;
   const row = (point, index) => [point, ...outputs.map(({ value }) => output(value[index]))];
-  const headings = ["", ...outputs.map(({ name, unit }) => withUnit(name, unit))];
+  const headings = ["", ...outputs.map(({ name, unit }) => labelled(name, unit))];
   const table = facts(problem.points.map(row), headings);
   return card("Operating points", null, h("div.scrolls", table));
 }

@@ -10,7 +10,7 @@ from foamwright_service.gateway.intake import Intake
 from foamwright_service.gateway.routes import service_of
 
 router = APIRouter(tags=["problems"])
-Name = Annotated[str, Path(examples=["pitzdaily"])]
+Name = Annotated[str, Path(openapi_examples={"built in": {"value": "pitzdaily"}})]
 
 
 class Editor(schemas.Schema):

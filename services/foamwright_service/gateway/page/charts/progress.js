@@ -35,7 +35,7 @@ export function bestByTime(improvements, now) {
   return chart({ description: summary(placed), yTicks: y.ticks, xTicks }, staircase(placed, 1));
 }
 
-/** `solved` are a search's rows that have objectives. The scale leaves out the worst few. */
+/** `solved` are a search's rows that have objectives. The worse half may lie off the scale. */
 export function bestBySpending(solved, { budget, spent, objectives: [objective], baseline }) {
   const sign = objective.sense === "maximise" ? -1 : 1;
   const valueOf = (row) => row.objectives[0];
@@ -47,7 +47,7 @@ export function bestBySpending(solved, { budget, spent, objectives: [objective],
       improving.push(row);
   }
   const ranked = solved.map(valueOf).sort((a, b) => sign * (a - b));
-  const usual = ranked.slice(0, Math.ceil(0.9 * ranked.length));
+  const usual = ranked.slice(0, Math.ceil(ranked.length / 2));
   const base = baseline?.objectives.slice(0, 1) ?? [];
   const y = scaleOf([...usual, ...improving.map(valueOf), ...base]);
   const x = scaleOf([0, budget, spent], { counts: true });

@@ -31,7 +31,7 @@ export async function search(place) {
   const progress = progressCard(path, load);
   const front = frontCard(place, show);
   const winner = winnerSection(signal);
-  const [chart, leader, insights] = [h("div.halves-of"), h("div.halves-of"), h("div.halves-of")];
+  const [chart, leader, verdicts, sensitivities] = [1, 2, 3, 4].map(() => h("div.slot"));
   const refusal = h("div");
   let latest;
   let turn = 0;
@@ -47,9 +47,9 @@ export async function search(place) {
     const facts = [chosen, latest.baseline, latest.confirmations, latest.state];
     refresh(leader, facts, () => leaderCard(latest, chosen));
     winner.show(latest, chosen);
-    refresh(insights, [rows.length, chosen, latest.reasons, latest.sensitivities], () => [
+    refresh(sensitivities, latest.sensitivities, sensitivitiesCard);
+    refresh(verdicts, [rows.length, chosen, latest.reasons], () => [
       limitsCard(latest, solved, chosen),
-      sensitivitiesCard(latest),
       card("Verdicts", null, verdictBars(latest.reasons, { search: id })),
       failuresCard(latest.description.variables, rows),
     ]);
@@ -84,7 +84,10 @@ export async function search(place) {
     progress.element,
     h("div.halves", latest.objectives.length > 1 ? front.element : chart, leader),
     winner.pictures,
-    h("div.halves", insights),
-    winner.details,
+    h(
+      "div.halves",
+      h("div.stack", winner.files, verdicts),
+      h("div.stack", sensitivities, winner.design),
+    ),
   ];
 }

@@ -7,6 +7,7 @@ import { counted, number, signed } from "../../format.js";
 // As in the report, a limit binds if its margin is within this share of the range that was met.
 const BINDING_SHARE = 0.01;
 const MOST_VARIABLES = 8;
+const LEAST_SHARE = 0.005;
 const TRENDS = { 1: " ↑", "-1": " ↓" };
 
 const percentage = (share) => `${Math.round(100 * share)}%`;
@@ -41,11 +42,14 @@ function sharesOf({ name, r2, trust, shares, trends }) {
   return h(
     "div",
     h("div.bar", h("h3", name), h("span.unit", fit)),
-    ranked.slice(0, MOST_VARIABLES).map(barOf),
+    ranked
+      .filter(([, share]) => share >= LEAST_SHARE)
+      .slice(0, MOST_VARIABLES)
+      .map(barOf),
   );
 }
 
-export function sensitivitiesCard({ sensitivities }) {
+export function sensitivitiesCard(sensitivities) {
   const title = "Which variables matter";
   if (!sensitivities) return card(title, null, h("p.empty", "This needs more designs."));
   const source = h("span.muted", `from ${counted(sensitivities.evaluations, "design")}`);

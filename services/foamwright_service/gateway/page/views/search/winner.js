@@ -62,10 +62,11 @@ function filesOf(chosen, signal) {
   return files;
 }
 
-/** Its `pictures` and `details`. They are fetched again only when another design is chosen. */
+/** Its `pictures`, `design` and `files`. They are fetched again only when another design is chosen. */
 export function winnerSection(signal) {
-  const pictures = h("div");
-  const details = h("div.halves.ragged");
+  const pictures = h("div.stack");
+  const design = h("div");
+  const files = h("div");
   let shown, watch;
 
   function show(search, chosen) {
@@ -86,7 +87,8 @@ export function winnerSection(signal) {
         : gallery(chosen, whileChosen, PICTURES),
     );
     const pair = [baseline, chosen].map((record) => ({ record, problem }));
-    put(details, baseline && designsCard(pair, labels), filesOf(chosen, whileChosen));
+    put(design, baseline && designsCard(pair, labels));
+    put(files, filesOf(chosen, whileChosen));
   }
-  return { pictures, details, show };
+  return { pictures, design, files, show };
 }
