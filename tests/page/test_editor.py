@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 import foamwright_service.gateway
 from foamwright_cases.pitzdaily import region, wall
 from tests.page import shelf
-from tests.page.using import menu, button, expect_to_fit, expect_view, go_back, link, tab_to, visit
+from tests.page.using import button, expect_to_fit, expect_view, go_back, link, menu, tab_to, visit
 from tests.support import problems
 from tests.support.servers import ROOT
 

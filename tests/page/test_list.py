@@ -8,11 +8,12 @@ from foamwright_service.problems.catalogue import load_problem
 from foamwright_service.store import Store
 from foamwright_service.store.submissions import Design, Submission
 from tests.page.using import (
-menu,     button,
+    button,
     cells,
     expect_view,
     go_back,
     link,
+    menu,
     rows,
     tab_to,
     tile,

@@ -5,12 +5,13 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.page.using import (
-menu,     button,
+    button,
     card,
     expect_to_fit,
     expect_view,
     go_back,
     link,
+    menu,
     rows,
     tile,
     visit,

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.page import shelf
 from tests.page.shelf import MARKUP
-from tests.page.using import menu, button, card, cells, expect_to_fit, expect_view, link, visit
+from tests.page.using import button, card, cells, expect_to_fit, expect_view, link, menu, visit
 from tests.support import problems
 
 
