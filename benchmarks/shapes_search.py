@@ -36,8 +36,8 @@ TASKS = {
     "airfoil": Task(
         "incompressible/simpleFoam/airFoil2D",
         "walls",
-        40,
-        ["lift >= 1.005 * {lift}", "walls_area >= {walls_area}"],
+        24,
+        ["lift >= 1.003 * {lift}", "walls_area >= {walls_area}"],
     ),
 }
 

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ _HEADER = re.compile(rb'FoamFile\s*\{(?:"[^"]*"|[^}"])*\}')
 _COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _OPENING = re.compile(rb"(?:\s|//[^\n]*|/\*.*?\*/)*+(\d+)\s*([({]?)", re.DOTALL)
 _END_OF_NESTED = re.compile(rb"\)\s*\)")
+_PIECE_BYTES = 1 << 20
 _NO_BRACKETS = bytes.maketrans(b"()", b"  ")
 
 
@@ -107,14 +109,16 @@ class Reader:
         if self.is_binary:
             faces = [self.read("label") for _ in range(count)]
             return np.cumsum([0, *map(len, faces)]), np.concatenate(faces)
-        # Each face reads as its size, its points and then -1, which no label is.
-        text = self._text_up_to(self._closing(is_nested=count > 0))
-        numbers = _numbers(text.replace(b")", b" -1"), np.int32)
-        ends = np.flatnonzero(numbers < 0)
-        sizes_at = np.concatenate([[0], ends + 1])[:-1]
-        starts = np.concatenate([[0], np.cumsum(numbers[sizes_at])]).astype(np.int32)
-        numbers[sizes_at] = -1
-        return starts, numbers[numbers >= 0]
+        pieces = []
+        for text in self._pieces_up_to(self._closing(is_nested=count > 0)):
+            # Each face reads as its size, its points and then -1, which no label is.
+            numbers = _numbers(text.replace(b")", b" -1"), np.int32)
+            sizes_at = np.concatenate([[0], np.flatnonzero(numbers < 0) + 1])[:-1]
+            sizes = numbers[sizes_at]
+            numbers[sizes_at] = -1
+            pieces.append((sizes, numbers[numbers >= 0]))
+        sizes, vertices = map(np.concatenate, zip(*pieces, strict=True))
+        return np.concatenate([[0], np.cumsum(sizes)], dtype=np.int32), vertices
 
     def _open(self) -> tuple[int, bytes]:
         opening = _OPENING.match(self.content, self.position)
@@ -135,6 +139,14 @@ class Reader:
         text = self.content[self.position : end]
         self.position = end + 1
         return text
+
+    def _pieces_up_to(self, end: int) -> Iterator[bytes]:
+        """A nested list's text, cut between its items, so that no copy of it all is made."""
+        while True:
+            between = self.content.find(b")\n", self.position + _PIECE_BYTES, end)
+            yield self._text_up_to(between + 1 if between >= 0 else end)
+            if between < 0:
+                return
 
     def _dtype(self, kind: str) -> str:
         if kind == "label":

@@ -129,5 +129,5 @@ def _keeping(volume: float, kind: str) -> str:
     """A body would shrink and a duct would grow. It is rounded so that the baseline passes."""
     unit = 10 ** (math.floor(math.log10(volume or 1)) - 5)
     if kind == "body":
-        return f">= {math.floor(volume / unit) * unit:.6g}"
-    return f"<= {math.ceil(volume / unit) * unit:.6g}"
+        return f">= {math.floor(volume / unit - 1e-3) * unit:.6g}"
+    return f"<= {math.ceil(volume / unit + 1e-3) * unit:.6g}"

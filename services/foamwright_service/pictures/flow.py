@@ -53,10 +53,12 @@ def flow(figure: Figure, subject: StoredSubject) -> None:
     is_seen = ((places >= low) & (places <= high)).all(axis=1)
 
     panels = _panels(case)
-    figure.set_figheight(
-        1.1 + len(panels) * (views.height_in(_WIDTH_IN, window, section.axes) + 0.2)
-    )
-    column = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
+    width, height = high - low
+    across = len(panels) if height > 0.55 * width else 1  # side by side, if they are tall
+    down = len(panels) // across
+    height_in = np.clip(_WIDTH_IN / across**1.25 * height / width, 0.5, 5)
+    figure.set_figheight(1.1 + down * (height_in + 0.2))
+    column = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
     for axes, panel in zip(column, panels, strict=True):
         values = section.at_points(panel.values)
         # A few cells at a sharp corner would take up the whole scale.
@@ -69,7 +71,7 @@ def flow(figure: Figure, subject: StoredSubject) -> None:
         views.frame(axes, window, section.axes)
         axes.label_outer()
         axes.set_title(panel.label)
-        bar = figure.colorbar(shading, cax=axes.inset_axes((1.02, 0, 0.018, 1)))
+        bar = figure.colorbar(shading, cax=axes.inset_axes((1.02, 0, 0.018 * across, 1)))
         bar.ax.spines[:].set_visible(False)
     if boundary.flat is None:
         column[0].set_title(f"at {AXES[axis]} = {position:.3g} m", loc="right", color=GREY)

@@ -22,7 +22,9 @@ Table = dict[str, Any]
 FEWEST_VARIABLES, MOST_VARIABLES = 6, 20
 _ENOUGH_VARIABLES = {1: 9, 2: 14, 3: 16}  # by the number of directions
 _WEAK = 0.1  # a variable is held if it moves the wall less than this share of the strongest
-_FIRST_RANGE = 0.3  # of the thickness, or of the control points' spacing
+# Ranges start at these shares of the thickness, or of the control points' spacing if that is less.
+# A body's is smaller, since a wing that stalls has no steady flow.
+_FIRST_RANGE = {"duct": 0.3, "body": 0.125}
 _SHRINKING = 0.75
 _MOST_SHRINKINGS = 25
 # The ranges hold if this many random designs are sound, even when they go this much further.
@@ -117,7 +119,7 @@ class _Layout:
         if self.kind == "body":
             reach = self.extent.clip(0.05 * self.length, self.length)
         return {
-            AXES[axis]: _rounded(_FIRST_RANGE * min(reach[axis], spacing))
+            AXES[axis]: _rounded(_FIRST_RANGE[self.kind] * min(reach[axis], spacing))
             for axis in np.flatnonzero(facing > 0.4 * facing.max())
         }
 
