@@ -35,9 +35,9 @@ TUTORIALS = {
     ),
     "translational cyclic": (
         "incompressible/pimpleFoam/LES/planeChannel",
-        "bottomWall",
+        "bottom",
         "duct",
-        "topWall",
+        "top",
         (r"\(600 32 70\)", "(20 6 4)"),
     ),
 }

@@ -136,7 +136,7 @@ def test_one_variable_can_have_a_range_of_its_own(tmp_path):
         ("[2, 2, 1]", "[2, 2, 2]", "one cell thick in z"),
         ("[[-0.35, -0.15, -1], [0.25, 0.45, 1]]", "[[5, 5, 5], [6, 6, 6]]", "holds none"),
         ("[-0.3, 0.4]", "[0.1, 0.4]", "must hold 0"),
-        ("fade =", "fde =", "line 18.*Did you mean fade"),
+        ("fade =", "fde =", "line 16.*Did you mean fade"),
         ("fade = 0.15", 'held = ["corner_z_*"]', "variables are corner_x_1_1"),
         ('patches = ["corner"]', 'surface = "constant/corner.stl"', "no such file"),
     ],

@@ -12,7 +12,7 @@ from foamwright_service.casekit.foamfile import Reals
 from foamwright_service.shapes.boundary import SYMMETRY_TYPES, Boundary, flattened
 from foamwright_service.shapes.enclosure import Enclosure, Kind, area_vectors, enclose
 from foamwright_service.shapes.geometries import Geometry
-from foamwright_service.shapes.measures import Gauge
+from foamwright_service.shapes.measures import Gauge, most_faced
 from foamwright_service.shapes.quality import Inspector
 from foamwright_service.shapes.shape import Mover, Shape, own_patches
 from foamwright_service.shapes.spec import AXES, ShapeSpec
@@ -51,9 +51,7 @@ def draft(
     layout = _Layout(enclosure, own, flow, flat if surface else boundary.flat)
     table: Table = {"surface": surface} if surface else {}
     table |= {"patches": list(patches)} if patches else {}
-    table |= {"kind": layout.kind, **layout.box()}
-    if surface and flat is not None:
-        table["thickness_along"] = AXES[layout.across]
+    table |= {"kind": layout.kind, "thickness_along": AXES[layout.across], **layout.box()}
     table |= _lattice(name, table, layout)
     return table | {"move": _sound_ranges(name, table, boundary, mesh)}
 
@@ -83,7 +81,7 @@ class _Layout:
         corners = enclosure.corners(boundary.points)
         self._areas = flattened(area_vectors(corners[: enclosure.own_count]), self._flat)
         self._facing = abs(self._areas).sum(axis=0)
-        self.across = int(self._facing.argmax())
+        self.across = most_faced(self._areas)
         gauge = Gauge(enclosure, np.array([self._low, self._high]), self.across)
         widths = gauge.thicknesses(corners)
         self._width = float(np.median(widths)) or 0.1 * self.length

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
@@ -25,6 +26,7 @@ class Enclosure:
     kind: Kind
     triangles: Index
     own_count: int
+    is_open: NDArray[np.bool_]  # for each triangle, whether it is of an inlet or the like
     apexes: Reals
 
     def corners(self, points: Reals) -> Reals:
@@ -53,9 +55,12 @@ def enclose(boundary: Boundary, own: list[str], kind: Kind | None, is_mesh: bool
     own_count = len(boundary.faces_of(own).triangles()[0])
 
     def closed(names: list[str], kind: Kind, has_holes: bool = True) -> Enclosure:
-        triangles, _ = boundary.faces_of(names).triangles()
+        triangles, face = boundary.faces_of(names).triangles()
         caps, apexes = _caps(boundary, names) if has_holes else (triangles[:0], np.empty((0, 3)))
-        return Enclosure(boundary, kind, np.concatenate([triangles, caps]), own_count, apexes)
+        openings = boundary.face_numbers(set(boundary.of_type("patch")) - set(own))
+        is_open = np.pad(np.isin(boundary.face_numbers(names), openings)[face], (0, len(caps)))
+        triangles = np.concatenate([triangles, caps])
+        return Enclosure(boundary, kind, triangles, own_count, is_open, apexes)
 
     everything = [*own, *boundary.other_than(own)]
     body = _whole_body(boundary, own) if is_mesh else everything

@@ -13,6 +13,12 @@ _ENDS = 0.1  # the share of a shape's length, at each end, in which no thickness
 _SQUARELY = 0.5  # the least cosine between a line and the normal where it crosses the surface
 
 
+def most_faced(areas: Reals) -> int:
+    """The axis that these faces face most. Of equals it is the last, whatever the rounding."""
+    facing = abs(areas).sum(axis=0)
+    return int(np.flatnonzero(facing >= 0.99 * facing.max())[-1])
+
+
 class Gauge:
     """Thickness is measured between pairs of points that face each other along `axis` on the
     undeformed surface, and that move with it. `region` is the (2, 3) box in which they lie."""
@@ -21,10 +27,8 @@ class Gauge:
         self._enclosure = enclosure
         self._region = region
         self._corners = enclosure.corners(enclosure.boundary.points)
-        facing = abs(area_vectors(self._corners[: enclosure.own_count])).sum(axis=0)
-        self.axis = (
-            int(flattened(facing, enclosure.boundary.flat).argmax()) if axis is None else axis
-        )
+        areas = area_vectors(self._corners[: enclosure.own_count])
+        self.axis = most_faced(flattened(areas, enclosure.boundary.flat)) if axis is None else axis
 
     def measure(self, points: Reals) -> dict[str, float]:
         """With the boundary's points moved to `points`."""
@@ -69,6 +73,9 @@ class Gauge:
         is_inside = line[entering] == line[leaving]
         is_inside &= (cosines[entering] < 0) & (cosines[leaving] > 0)
         pairs = pairs[is_inside & (triangle[pairs] < self._enclosure.own_count).any(axis=1)]
+        # Where there is a choice, a line neither runs out of a duct nor grazes a wall.
+        is_walled = ~self._enclosure.is_open[triangle[pairs]].any(axis=1)
+        pairs = pairs[is_walled] if is_walled.any() else pairs
         is_square = (abs(cosines[pairs]) > _SQUARELY).all(axis=1)
         pairs = pairs[is_square] if is_square.any() else pairs
         return triangle[pairs], weights[pairs]
