@@ -35,9 +35,7 @@ def history(figure: Figure, subject: StoredSubject) -> None:
     residuals = {
         k.removeprefix(_RESIDUAL): v for k, v in columns.items() if k.startswith(_RESIDUAL)
     }
-    still = subject.fidelity.shapes.outputs
-    watched = [name for name in columns if not name.startswith(_RESIDUAL) and name not in still]
-    watched = watched[:_MOST_WATCHED]
+    watched = [name for name in columns if not name.startswith(_RESIDUAL)][:_MOST_WATCHED]
     figure.set_figheight(1.2 + 1.7 * (len(watched) + 1))
     panels = figure.subplots(len(watched) + 1, sharex=True, squeeze=False)[:, 0]
     colour = GREEN if record["objectives"] else RED

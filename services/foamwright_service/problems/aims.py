@@ -16,7 +16,8 @@ class Aims:
     watched: dict[str, Expression]  # by their text; each can be computed at one operating point
 
 
-def read_aims(toml: TomlFile, recipe: Recipe, formulas: Formulas) -> Aims:
+def read_aims(toml: TomlFile, recipe: Recipe, formulas: Formulas, of_shapes: set[str]) -> Aims:
+    """`of_shapes` are the outputs that the geometry decides alone."""
     table = toml.spec.objective
     formulas.declare("points", toml.spec.points)
     objectives = [formulas.read(text, ["objective", "minimise"]) for text in table.minimise]
@@ -35,7 +36,9 @@ def read_aims(toml: TomlFile, recipe: Recipe, formulas: Formulas) -> Aims:
         returned = [name for name, output in recipe.outputs.items() if not output.hidden]
         watch = [*watch, *scored, *returned]
     watched = {text: formulas.read(text, ["convergence", "watch"]) for text in dict.fromkeys(watch)}
-    return Aims(objectives, limits, watched)
+    # These never move, which the stopping rule would take for a flow that has yet to arrive.
+    moving = {text: each for text, each in watched.items() if not each.names <= of_shapes}
+    return Aims(objectives, limits, moving if of_shapes and moving else watched)
 
 
 def _outputs_in(expressions: list[Expression], recipe: Recipe) -> list[str]:

@@ -60,7 +60,8 @@ class Fidelity:
         self.case_inputs = formulas.with_terms(set().union(*self.template.fields.values()))
 
         self.constraints = [self._constraint(text) for text in toml.spec.constraints]
-        aims = read_aims(toml, recipe, formulas)
+        of_shapes = formulas.with_dependants(self.shapes.outputs) - self.of_flow
+        aims = read_aims(toml, recipe, formulas, of_shapes)
         self.objectives = aims.objectives
         self.limits = aims.limits
         self.watched = aims.watched
