@@ -171,6 +171,7 @@ def record(name):
     append(control, f"OptimisationSwitches {{ stopAtWriteNowSignal {STOP_SIGNAL}; }}")
     for solution in full.glob("system/**/fvSolution"):
         solution.write_text(solution.read_text().replace("residualControl", "unused"))
+    (full / "log.full").touch()
     process = shell(full, f"exec {solver} > log.full 2>&1")
     try:
         while process.poll() is None and not has_run_enough(full):

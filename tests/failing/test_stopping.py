@@ -6,6 +6,7 @@ from tests.failing.cases import build
 from tests.support.problems import edit, extend, solve, write
 
 DESIGN = [0.1, 0.01]
+SUM_OF_FLUX = "operation sum; fields (phi); writeFields false;"
 RIGHT = pytest.approx(2.410, 5e-3)
 
 
@@ -108,3 +109,29 @@ def test_oscillating_run_says_so_and_its_mean_can_be_scored(slow):
     edit(slow / "case/system/controlDict", "endTime 800", "endTime 4000")
     edit(slow / "problem.toml", '"inletPressure"', '"inletPressure", over = "mean", start = 400')
     assert solve(slow, DESIGN).outputs["pressure_drop"] == pytest.approx(2.41, 0.02)
+
+
+def test_potential_flow_needs_no_iterations(tmp_path):
+    folder = build("forces-column", tmp_path)
+    system = folder / "case/system"
+    flux = "type surfaceFieldValue; libs (fieldFunctionObjects); regionType patch; name outlet;"
+    edit(system / "controlDict", "load {", f"out {{ {flux} {SUM_OF_FLUX} }} load {{ enabled no;")
+    edit(system / "fvSolution", '"p.*"', '"(p|Phi)"')
+    edit(system / "fvSolution", "relTol 0.01", "relTol 0")
+    edit(folder / "problem.toml", '"simpleFoam"', '{ run = "potentialFoam -writephi", role = "solve" }')
+    edit(folder / "problem.toml", '"load", file = "force.dat", column = "total_x"', '"out"')
+    assert solve(folder, [0.1]).objective == pytest.approx(0.1 * 0.1 * 0.01, 1e-4)
+
+
+def test_conduction_has_converged_after_two_iterations(tmp_path):
+    folder = build("probe-outside-mesh", tmp_path)
+    case = folder / "case"
+    inlet = "inlet { type fixedValue; value uniform 1; }"
+    write(case, {"0/T": (case / "0/p").read_text().replace("inlet { type zeroGradient; }", inlet)})
+    edit(case / "constant/transportProperties", "nu ", "DT ")
+    edit(case / "system/fvSolution", '"p.*"', "T")
+    edit(case / "system/fvSolution", "relTol 0.01", "relTol 0")
+    edit(case / "system/controlDict", "(p)", "(T)")
+    edit(case / "system/controlDict", "endTime 400", "endTime 2")
+    edit(folder / "problem.toml", "simpleFoam", "laplacianFoam")
+    assert solve(folder, [0.1]).objective == pytest.approx(1 - 7.5 / 24, 1e-4)

@@ -50,9 +50,7 @@ def prepare(
     """
     rule = fidelity.recipe.convergence
     folders = list(dict.fromkeys(str(output.function) for output in fidelity.readings.values()))
-    # Declaring a steady case transient makes it run to its end, but it must still settle.
-    shown = controls.is_transient(program)
-    is_transient = bool(rule.transient) if shown is None else shown and rule.transient is not False
+    is_transient = _is_transient(controls.is_transient(program), rule.transient)
     follows_closely = not is_transient and rule.rule == "distance"
     if follows_closely:
         controls = _with_later_functions(controls, folders)
@@ -65,15 +63,15 @@ def prepare(
         raise Fault("system/controlDict: a transient run must reach its end. Set stopAt endTime.")
     copies = _set_up_functions(controls, known, follows_closely)
 
-    needs_end = any(output.over != "last" for output in fidelity.readings.values())
-    stops = has_rule or (rule.stop and not rule.transient and not is_transient and not needs_end)
+    has_statistics = any(output.over != "last" for output in fidelity.readings.values())
+    needs_end = is_transient or rule.transient or has_statistics or not rule.stop
     targets = {}
     if has_rule or (follows_closely and len(known) == len(functions)):
         targets = _take_over_residual_control(controls, is_foundation)
     plan = Plan(
         is_transient=is_transient,
         end_time=controls.end_time() if is_transient else None,
-        stops_once_settled=stops,
+        stops_once_settled=has_rule or not needs_end,
         residual_targets=targets,
         copies=copies,
         check_mesh=None if any(controls.case.glob("constant/**/polyMesh")) else check_mesh,
@@ -82,6 +80,13 @@ def prepare(
         switches = f"OptimisationSwitches {{ stopAtWriteNowSignal {STOP_SIGNAL}; }}"
         _append(controls.case / "system/controlDict", switches)
     return plan
+
+
+def _is_transient(by_the_case: bool | None, declared: bool | None) -> bool:
+    """A transient solver may be marched to a steady state, but a steady one must always settle."""
+    if by_the_case is None:
+        return bool(declared)
+    return by_the_case and declared is not False
 
 
 def _with_later_functions(controls: Controls, folders: list[str]) -> Controls:

@@ -20,6 +20,10 @@ from foamwright_service.problems.fidelity import Fidelity, Values
 _SMALLEST_COMPONENT = 1e-3
 # With no history of the outputs, residuals this small are the evidence.
 _VANISHING_RESIDUAL = 1e-6
+_UNRECORDED = (
+    "nothing showed that the outputs had settled, since they were written only once. Put their "
+    "function objects in system/controlDict, or give the case a residualControl"
+)
 
 
 class Steadiness:
@@ -48,18 +52,15 @@ class Steadiness:
 
     def early_stop(self, stops_once_settled: bool, targets: Mapping[str, float]) -> str | None:
         """The evidence on which the run may end with the iteration that was noted last."""
-        number = self.history.numbers[-1]
-        if number < self._rule.min_iterations:
+        if self.history.numbers[-1] < self._rule.min_iterations:
             return None
-        judgement = self._ask_hook() if stops_once_settled else None
-        if not judgement and self._rule.rule == "window":
-            judgement = self._judge(is_last=False) if stops_once_settled else None
-        elif not judgement and len(self.history.numbers) >= self._next_check:
-            self._next_check = next(self._checks)
-            if stops_once_settled:
+        judgement = None
+        if stops_once_settled:
+            judgement = self._ask_hook()
+            if judgement is None and self._is_due():
                 judgement = self._judge(is_last=False)
-            elif settling.meets(targets, self._now()):
-                judgement = self._ask_hook() or self._judge(is_last=False)
+        elif self._is_due() and settling.meets(targets, self._now()):
+            judgement = self._ask_hook() or self._judge(is_last=False)
         return judgement.evidence if judgement and judgement.has_settled else None
 
     def at_end(self) -> Judgement:
@@ -70,9 +71,39 @@ class Steadiness:
             return Judgement(True, "it met its residual targets")
         if count < self._rule.min_iterations:
             return Judgement(False, f"it needs {self._rule.min_iterations} iterations at least")
-        if is_unrecorded:
-            return self._judge_residuals()
-        return self._ask_hook() or self._judge(is_last=True)
+        said = self._ask_hook()
+        if said is not None and not is_unrecorded:
+            return said
+        # A linear problem, such as conduction, is solved in too few iterations to have a history.
+        typical = statistics.median(self._log.iterations[-1].residuals.values() or [np.inf])
+        if typical < _VANISHING_RESIDUAL and (is_unrecorded or count < self._rule.window):
+            return Judgement(True, f"the residuals had fallen to about {typical:.2g}")
+        return Judgement(False, _UNRECORDED) if is_unrecorded else self._judge(is_last=True)
+
+    def allowances(self) -> dict[str, float]:
+        """How far each watched value may move because of readings that are as good as zero."""
+        outputs = self._fidelity.recipe.outputs
+        allowances = {name: output.absolute for name, output in outputs.items()}
+        latest = {reading.name: reading.latest() for reading in self._readings}
+        for reading in self._readings:
+            scale = _SMALLEST_COMPONENT * reading.last.scale if reading.last else 0.0
+            slack = max(self._rule.tolerance * scale, reading.output.absolute)
+            if slack <= self._rule.tolerance * np.abs(latest[reading.name]).max():
+                continue
+            before = self._watched_with(latest)
+            after = self._watched_with(latest | {reading.name: latest[reading.name] + slack})
+            for name in before:
+                change = float(np.abs(np.subtract(after[name], before[name], dtype=float)).max())
+                allowances[name] = max(allowances.get(name, 0.0), change)
+        return allowances
+
+    def _is_due(self) -> bool:
+        if self._rule.rule == "window":
+            return True
+        if len(self.history.numbers) < self._next_check:
+            return False
+        self._next_check = next(self._checks)
+        return True
 
     def _judge(self, is_last: bool) -> Judgement:
         if self._rule.rule == "window":
@@ -103,16 +134,6 @@ class Steadiness:
                 found.add(name)
         return found
 
-    def _judge_residuals(self) -> Judgement:
-        typical = statistics.median(self._log.iterations[-1].residuals.values() or [np.inf])
-        if typical < _VANISHING_RESIDUAL:
-            return Judgement(True, f"the residuals had fallen to about {typical:.2g}")
-        return Judgement(
-            False,
-            "nothing showed that the outputs had settled, since they were written only once. Put "
-            "their function objects in system/controlDict, or give the case a residualControl",
-        )
-
     def _ask_hook(self) -> Judgement | None:
         if not (self._has_hook and self.history.numbers):
             return None
@@ -124,23 +145,6 @@ class Steadiness:
             return Judgement(True, said)
         names = ", ".join(self.history.values)
         return Judgement(bool(said), f"{names} had {'' if said else 'not '}settled")
-
-    def allowances(self) -> dict[str, float]:
-        """How far each watched value may move because of readings that are as good as zero."""
-        outputs = self._fidelity.recipe.outputs
-        allowances = {name: output.absolute for name, output in outputs.items()}
-        latest = {reading.name: reading.latest() for reading in self._readings}
-        for reading in self._readings:
-            scale = _SMALLEST_COMPONENT * reading.last.scale if reading.last else 0.0
-            slack = max(self._rule.tolerance * scale, reading.output.absolute)
-            if slack <= self._rule.tolerance * np.abs(latest[reading.name]).max():
-                continue
-            before = self._watched_with(latest)
-            after = self._watched_with(latest | {reading.name: latest[reading.name] + slack})
-            for name in before:
-                change = float(np.abs(np.subtract(after[name], before[name], dtype=float)).max())
-                allowances[name] = max(allowances.get(name, 0.0), change)
-        return allowances
 
     def _now(self) -> dict[str, float]:
         numbers = self.history.numbers

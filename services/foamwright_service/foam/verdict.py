@@ -63,9 +63,7 @@ def has_reached(end_time: float, iterations: Sequence[Iteration]) -> bool:
 
 
 def cut_short(conditions: Sequence[str], when: str, unsettled: str) -> Infeasible:
-    """The verdict on a run that ended early, `when`, with outputs that had not settled."""
-    if not conditions:
-        return Infeasible(Reason.NOT_CONVERGED, f"It ended {when}, when {unsettled}.")
+    """The verdict on a run that a runTimeControl ended, `when`, before it had settled."""
     opening = f"The case's own runTimeControl ({', '.join(conditions)}) ended it {when}"
     for kind, meaning in _ALARMS.items():
         if any(condition.startswith(f"{kind}:") for condition in conditions):

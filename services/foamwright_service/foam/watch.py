@@ -14,12 +14,11 @@ from foamwright_service.foam.plan import Plan
 from foamwright_service.foam.readings import Reading
 from foamwright_service.foam.steadiness import Steadiness
 from foamwright_service.problems.fidelity import Fidelity, Values
+from foamwright_service.problems.programs import DIRECT_SOLVERS
 
 # Takes the place of the problem's rule. It is asked after each iteration that has readings, and
 # gives a clause of evidence once the run has converged.
 StoppingRule = Callable[["Watch"], str | None]
-# These solve one linear problem, and take no iterations of their own.
-_DIRECT_SOLVERS = ("potentialFoam", "overPotentialFoam", "magneticFoam")
 
 
 @dataclass(frozen=True)
@@ -115,7 +114,7 @@ class Watch:
         """The verdict on a solver that has run to its own end."""
         if not self.log.ended:
             raise Fault(f"{program} exited with 0, but its log does not show a finished run.")
-        if not self.log.iterations and program not in _DIRECT_SOLVERS:
+        if not self.log.iterations and program not in DIRECT_SOLVERS:
             raise Fault(
                 f"{program} ended without an iteration or a time step. Set endTime in "
                 'system/controlDict past the start. A program that has none needs role = "other", '
@@ -123,40 +122,40 @@ class Watch:
             )
         if not self.log.iterations:
             return Answer(self._final_outputs(), "It solved its equations directly.")
-        end = self.log.iterations[-1].time
-        end_time = self.plan.end_time
-        has_run_through = self.plan.is_transient and (
-            verdict.has_reached(end_time, self.log.iterations)
-            if end_time is not None
-            else not self.log.stopped_by
-        )
-        if has_run_through:
+        if self.plan.is_transient and self._has_reached_end_time():
+            end = self.log.iterations[-1].time
             evidence = f"It reached its end time, {end:g}, in {self.iterations} steps."
             return Answer(self._final_outputs(), evidence)
-        if self.plan.is_transient or self.log.stopped_by:
-            return self._conclude_cut_short()
+        if self.log.stopped_by:
+            return self._conclude_stopped_by_case()
+        if self.plan.is_transient:
+            raise Infeasible(Reason.NOT_CONVERGED, f"It ended {self._when()}.")
+        return self._conclude_steady()
+
+    def _has_reached_end_time(self) -> bool:
+        if self.plan.end_time is None:
+            return not self.log.stopped_by
+        return verdict.has_reached(self.plan.end_time, self.log.iterations)
+
+    def _conclude_steady(self) -> Answer:
         known = self._final_outputs()
         has_settled, evidence = self._steadiness.at_end()
-        if self._rule or not has_settled:
-            evidence = "the outputs had not settled" if has_settled else evidence
-            limit = f"At its limit of {self.iterations} iterations"
-            raise Infeasible(Reason.NOT_CONVERGED, f"{limit}, {evidence}.")
-        return Answer(known, f"After {self.iterations} iterations, {evidence}.")
+        if has_settled and not self._rule:
+            return Answer(known, f"After {self.iterations} iterations, {evidence}.")
+        why = "the outputs had not settled" if has_settled else evidence
+        limit = f"At its limit of {self.iterations} iterations"
+        raise Infeasible(Reason.NOT_CONVERGED, f"{limit}, {why}.")
 
-    def _conclude_cut_short(self) -> Answer:
-        """The case may end a run itself, once a value or its mean has settled. That must show."""
+    def _conclude_stopped_by_case(self) -> Answer:
+        """A runTimeControl may end a run once a value or its mean has settled. That must show."""
         conditions = self.log.stopped_by
         has_settled, evidence = self._steadiness.at_end()
-        # A transient flow can be still because nothing has happened yet.
-        is_trusted = conditions and not (
-            self.plan.is_transient and verdict.raised_alarm(conditions)
-        )
-        if has_settled and is_trusted:
-            opening = f"The case's own runTimeControl ended it {self._when()}"
-            return Answer(self._final_outputs(), f"{opening}, when {evidence}.")
-        raise verdict.cut_short(
-            conditions, self._when(), evidence if conditions else "it was told to"
-        )
+        # A transient flow is also still when its time step has collapsed.
+        is_alarm = self.plan.is_transient and verdict.raised_alarm(conditions)
+        if is_alarm or not has_settled:
+            raise verdict.cut_short(conditions, self._when(), evidence)
+        opening = f"The case's own runTimeControl ended it {self._when()}"
+        return Answer(self._final_outputs(), f"{opening}, when {evidence}.")
 
     def _when(self) -> str:
         if not self.plan.is_transient or not self.log.iterations:
