@@ -3,6 +3,7 @@
 import pytest
 
 from tests.failing.cases import build
+from tests.support.openfoam import run, tutorial
 from tests.support.problems import edit, extend, solve, write
 
 DESIGN = [0.1, 0.01]
@@ -118,7 +119,11 @@ def test_potential_flow_needs_no_iterations(tmp_path):
     edit(system / "controlDict", "load {", f"out {{ {flux} {SUM_OF_FLUX} }} load {{ enabled no;")
     edit(system / "fvSolution", '"p.*"', '"(p|Phi)"')
     edit(system / "fvSolution", "relTol 0.01", "relTol 0")
-    edit(folder / "problem.toml", '"simpleFoam"', '{ run = "potentialFoam -writephi", role = "solve" }')
+    edit(
+        folder / "problem.toml",
+        '"simpleFoam"',
+        '{ run = "potentialFoam -writephi", role = "solve" }',
+    )
     edit(folder / "problem.toml", '"load", file = "force.dat", column = "total_x"', '"out"')
     assert solve(folder, [0.1]).objective == pytest.approx(0.1 * 0.1 * 0.01, 1e-4)
 
@@ -135,3 +140,26 @@ def test_conduction_has_converged_after_two_iterations(tmp_path):
     edit(case / "system/controlDict", "endTime 400", "endTime 2")
     edit(folder / "problem.toml", "simpleFoam", "laplacianFoam")
     assert solve(folder, [0.1]).objective == pytest.approx(1 - 7.5 / 24, 1e-4)
+
+
+def test_circuit_board_is_not_converged_while_it_drifts(tmp_path):
+    """Its mean speed is flat to 0.1% by iteration 60, and yet is 9% from its limit."""
+    case = tutorial("heatTransfer/buoyantSimpleFoam/circuitBoardCooling", tmp_path)
+    surfaces = "$WM_PROJECT_DIR/tutorials/resources/geometry/baffle[13]D.stl.gz"
+    run(case, f"mkdir constant/triSurface; cp {surfaces} constant/triSurface")
+    library = "libs (fieldFunctionObjects); writeFields false;"
+    problem = f"""
+        case = "circuitBoardCooling"
+        steps = ["blockMesh", "createBaffles -overwrite", "buoyantSimpleFoam"]
+        variables.end = {{ lower = 100, upper = 2500 }}
+        outputs.speed = {{ function = "speed" }}
+        objective.minimise = "speed"
+        [entries."system/controlDict"]
+        endTime = "{{{{end}}}}"
+        "+functions/size" = "{{ type mag; field U; {library} writeControl none; }}"
+        "+functions/speed" = '''{{ type volFieldValue; operation volAverage; fields (mag(U));
+            {library} }}'''
+    """
+    outcome = solve(write(tmp_path, {"problem.toml": problem}), [2000])
+    assert (outcome.reason, outcome.iterations) == ("not_converged", 2000)
+    assert "speed was still moving" in outcome.evidence
