@@ -110,3 +110,28 @@ def test_earlier_solver_that_diverges_without_a_crash_is_a_verdict():
     )
     failure = failures.of_unwatched_solver("a", 0, f"Time = 1\n{solve_line}\nEnd\n")
     assert isinstance(failure, Infeasible)
+
+
+@pytest.mark.parametrize(
+    "solving",
+    [
+        "runApplication simpleFoam",
+        "export FOAM_SIGFPE=false; simpleFoam > log 2>&1 || true",
+        "runApplication decomposePar; ls processor1; runParallel simpleFoam",
+        "runApplication -s first simpleFoam; runApplication -s second simpleFoam",
+    ],
+)
+def test_solver_that_diverges_inside_a_script_is_a_verdict(tmp_path, solving):
+    folder = build("forces-column", tmp_path)
+    edit(folder / "case/system/fvSolution", "p 0.3; } equations { U 0.7", "p 1; } equations { U 1")
+    header = "FoamFile { version 2.0; format ascii; class dictionary; object decomposeParDict; }"
+    files = {
+        "case/Allrun": f"#!/bin/sh\n. $WM_PROJECT_DIR/bin/tools/RunFunctions\n{solving}\nexit 0",
+        "case/system/decomposeParDict": f"{header} numberOfSubdomains 2; method scotch;",
+    }
+    edit(
+        write(folder, files) / "problem.toml",
+        '"simpleFoam"',
+        '{ run = "./Allrun", role = "solve" }',
+    )
+    assert solve(folder).reason == "diverged"

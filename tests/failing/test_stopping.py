@@ -143,7 +143,7 @@ def test_conduction_has_converged_after_two_iterations(tmp_path):
 
 
 def test_circuit_board_is_not_converged_while_it_drifts(tmp_path):
-    """Its mean speed is flat to 0.1% by iteration 60, and yet is 9% from its limit."""
+    """At iteration 700 its mean speed is flat to 0.1% over 50 iterations, and yet 3% out."""
     case = tutorial("heatTransfer/buoyantSimpleFoam/circuitBoardCooling", tmp_path)
     surfaces = "$WM_PROJECT_DIR/tutorials/resources/geometry/baffle[13]D.stl.gz"
     run(case, f"mkdir constant/triSurface; cp {surfaces} constant/triSurface")
