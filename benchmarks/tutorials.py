@@ -67,6 +67,8 @@ def outcome(reference, result):
     """A steady run that is cut short is rightly `not_converged`."""
     verdict = re.search(r"(?m)^(converged|not_converged):", result["said"])
     if not verdict:
+        if "administrator rights" in result["said"]:
+            return "coded, so not for root"
         has_failed = reference.get("status") == "1" or not reference["mesh"]
         return "stopped, as by hand" if has_failed else "stopped"
     for region, measures in reference["mesh"].items():

@@ -5,6 +5,7 @@ import tomllib
 
 import pytest
 
+from foamwright_service.drafting import trial
 from tests.failing.cases import build
 from tests.support import problems
 from tests.support.openfoam import tutorial
@@ -60,6 +61,12 @@ def test_draft_takes_the_last_solver_run_that_builds_on_the_first(
         case, {"Allrun": f"#!/bin/sh\nblockMesh\nsimpleFoam\n{between}\nsimpleFoam\nabsentPlotter"}
     )
     assert drafted(foamwright, case, tmp_path)["steps"][0]["solver_run"] == run
+
+
+def test_script_written_for_bash_makes_the_mesh_that_its_author_meant(tmp_path):
+    case = tutorial("heatTransfer/buoyantSimpleFoam/circuitBoardCooling", tmp_path)
+    with trial.inspected(case) as found:
+        assert any(name.startswith("baffleFaces") for name in found.patches())
 
 
 def test_allrun_that_only_meshes_is_followed_by_the_solver(foamwright, tmp_path):

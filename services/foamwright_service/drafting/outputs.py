@@ -131,7 +131,7 @@ def _add_suitable(draft: Draft, case: InspectedCase) -> str:
         goal = _add_drag(draft, case, driver) or _add_pressure_drop(draft, case, driver)
     means = {}
     vector = _first(r"(U|Urel|hU|D)(\.\w+)?", fields)
-    if vector and not goal and case.solver.name != "scalarTransportFoam":
+    if vector and not goal:
         size = f"type mag; {_LIBRARY} field {vector}; result size; writeControl none;"
         add_function(draft, case, "size", size, region)
         means["mean_displacement" if vector == "D" else "mean_speed"] = "size"
@@ -139,7 +139,7 @@ def _add_suitable(draft: Draft, case: InspectedCase) -> str:
     if temperature:
         means["mean_T"] = temperature
     if not goal and not means:
-        field = _first("p_rgh|p", fields) or _first(".*", fields) or "p"
+        field = _first("p_rgh|p", fields) or _first(".*", fields or case.field_names(region)) or "p"
         means[_free_name(draft, f"mean_{field}")] = field
         goal = f"mean({next(iter(means))})"
     for name, field in means.items():
@@ -192,6 +192,8 @@ def _solved_fields(case: InspectedCase, region: str) -> list[str]:
     equations = " ".join(solution.keys("solvers"))
     has_energy = any((case.solver.case / "constant" / region).glob("thermo*"))
     unread = [] if has_energy or re.search(r"\bT", equations) else ["T"]
+    if not re.search(r"\bh?U|\bp|\bPhi|\brho", equations) or case.solver.name == "solidFoam":
+        unread.append("U")
     if case.solver.name in DIRECT_SOLVERS:
         unread += ["p", "T"]
     names = [name for name in case.field_names(region) if name not in unread]

@@ -58,7 +58,8 @@ class Script:
         self._lasting_output = stand_ins.folder / "log"  # a link, since a script may clean its case
         self._stand_ins = stand_ins
         self._code = code
-        self._is_serial = not (step.parallel or scripts.need_their_ranks(code))
+        needs_ranks = scripts.need_their_ranks(code, end_at_first_solver=step.solver_run == 1)
+        self._is_serial = not (step.parallel or needs_ranks)
         self._is_wanted = True
 
     def run(self, workspace: Workspace, serve: Serve) -> bool:

@@ -1,5 +1,6 @@
 """What the owner of a problem can do about a fault or a verdict."""
 
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
@@ -48,6 +49,7 @@ def for_fault(message: str, locate: Callable[[str], Path]) -> list[str]:
         files = [locate(str(each)) for part in [path, *path.parents] for each in _undotted(part)]
         file = next(filter(Path.is_file, files), None)
         if file:
+            file = Path(os.path.normpath(file))
             lines.append(f"See {file}, line {line}." if line else f"See {file}.")
     remedies = [remedy for clue, remedy in _FOR_FAULT.items() if re.search(clue, message)]
     return [*lines[:1], *remedies[:1]]

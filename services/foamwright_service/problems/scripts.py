@@ -11,11 +11,18 @@ _LONGEST_SCRIPT = 1_000_000
 _SUFFIXES = (".sh", ".bash", ".py", ".pl", ".m4", ".geo")
 _WORD = re.compile(r"[\w.+-]+")
 _SHELL = re.compile(rb"\A#! *(?:/usr)?/bin/(sh|bash)(?=[ \t]*\n)")
+_NEEDS_BASH = re.compile(rb"(?m)\{[\w.-]+(,[\w.-]+)+\}|\[\[ |^[ \t]*source ")
 _SETS_UP = re.compile(
     r"(?m)^[ \t]*(?:(?:\.|source) \S*etc/bashrc\b|module (?:load|purge)\b)[^;&|\n]*"
 )
 _COMMENT = re.compile(r"(?m)(^|[ \t])#.*")
 _SOURCED = re.compile(r"(?m)(?:^|[;&|(])[ \t]*(?:\.|source|sh|bash)[ \t]+\"?\S*?([\w.+-]+)\"?\s")
+_REMOVES = re.compile(r"(?m)^[ \t]*\\?rm [^;&|\n]*")
+# Not indented, so neither in a branch nor in a function.
+_SURELY_SOLVES = re.compile(
+    r"(?m)^run(?:Parallel|Application) (?:-s \S+ )?"
+    r"(?:\$\(getApplication\)|\w*[sSpP]impleFoam)[ \t]*$"
+)
 # A script that handles processor folders itself, or whose mesh depends on its decomposition.
 _NEEDS_RANKS = re.compile(
     r"processor|-proc\b|restore0Dir +-all|ParallelCase|redistributePar|-fileHandler|-world|-app\b"
@@ -62,6 +69,8 @@ def make_runnable(script: Path, is_nested: bool, has_openfoam: bool) -> None:
     """
     content = script.read_bytes()
     mended = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    if _NEEDS_BASH.search(mended):  # Its author's sh was bash, which Debian's is not.
+        mended = _SHELL.sub(b"#!/usr/bin/env bash", mended)
     if is_nested:
         mended = _SHELL.sub(rb"#!/usr/bin/env \1", mended)
     if has_openfoam:
@@ -75,9 +84,11 @@ def make_runnable(script: Path, is_nested: bool, has_openfoam: bool) -> None:
         script.chmod(mode | stat.S_IXUSR)
 
 
-def need_their_ranks(scripts: Iterable[str]) -> bool:
+def need_their_ranks(scripts: Iterable[str], end_at_first_solver: bool) -> bool:
     """Otherwise, leaving out the decomposition gives the same mesh and the same fields."""
-    code = "\n".join(scripts)
+    if end_at_first_solver:
+        scripts = [_SURELY_SOLVES.split(script)[0] for script in scripts]
+    code = _REMOVES.sub("", "\n".join(scripts))
     return "decomposePar" not in code or bool(_NEEDS_RANKS.search(code))
 
 
