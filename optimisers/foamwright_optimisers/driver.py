@@ -11,7 +11,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from foamwright.model import Evaluation, Origin, Record, Result
+from foamwright.model import Evaluation, Origin, Record
 from foamwright_optimisers import run_file
 from foamwright_optimisers.contract import Optimiser
 from foamwright_optimisers.conversation import Conversation
@@ -76,6 +76,13 @@ def drive(
         if optimiser is None and run.first_budget != settings.budget:
             method = method_for(target, replace(settings, budget=run.first_budget))
 
+        if on_status:
+            on_status(run, Status("starting"))
+        driver = Driver(target, run, method)
+        driver.replay()
+        if file and exact and driver.has_parted and _follows_from_settings(run):
+            driver.drop_the_rest(aside=file.copy_aside())
+
         followers: list[Follower] = [file.write] if file else []
         queue: Queue = InTurn(target)
         if isinstance(target, ServiceTarget):
@@ -86,19 +93,9 @@ def drive(
             followers.append(lambda run, status: on_progress(run.spent))
         if on_status:
             followers.append(on_status)
-            on_status(run, Status("starting"))
-
-        def on_result(result: Result) -> None:
-            if on_evaluation and isinstance(result, Evaluation):
-                on_evaluation(result)
-
-        driver = Driver(target, run, method)
-        driver.replay()
         if file:
-            if exact and driver.has_parted and _follows_from_settings(run):
-                driver.drop_the_rest(aside=file.copy_aside())
             file.begin(run)
-        driver.carry_on(settings.budget, queue, followers, on_result)
+        driver.carry_on(settings.budget, queue, followers, on_evaluation)
     return run
 
 
@@ -150,7 +147,7 @@ class Driver:
         budget: int,
         queue: Queue,
         followers: Sequence[Follower],
-        on_result: Callable[[Result], None] | None = None,
+        on_evaluation: Callable[[Evaluation], None] | None = None,
     ) -> None:
         run = self._run
         with threadpool_limits(1):
@@ -159,7 +156,7 @@ class Driver:
             if budget > run.settings.budget or run.finished:
                 run.add(Extended(run.settings.budget, budget))
             self._conversation.extend(budget)
-            loop = Loop(self._target, run, self._conversation, queue, followers, on_result)
+            loop = Loop(self._target, run, self._conversation, queue, followers, on_evaluation)
             if run.settings.from_stored and not run.spent and not self._unanswered:
                 loop.learn(self._stored())
             loop.search(self._unanswered, first_designs(run.problem, run.settings))

@@ -61,8 +61,19 @@ def row_of(entry: Entry) -> Row:
             return {"finished": True, "measures": entry.measures}
 
 
-def encoded(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":"), default=_listed).encode()
+def encoded(value: object, *, strict: bool = True) -> bytes:
+    """Unless it is `strict`, what JSON cannot hold, such as a function, is given by its `repr`."""
+
+    def plain(other: object) -> Any:
+        if isinstance(other, np.generic | np.ndarray):
+            return other.tolist()
+        if strict:
+            raise OptimiserError(
+                f"A saved run cannot hold {other!r}. Give notes and measures as JSON."
+            )
+        return repr(other)
+
+    return json.dumps(value, separators=(",", ":"), default=plain).encode()
 
 
 def run_from(rows: Iterable[Row], source: object) -> Run:
@@ -98,10 +109,3 @@ def _entries_in(row: Row) -> Iterator[Entry]:
         yield Ended(row["measures"])
     else:
         yield Record.from_json(row)
-
-
-def _listed(value: object) -> Any:
-    """NumPy's numbers and arrays, which a method may put in its notes and measures."""
-    if not isinstance(value, np.generic | np.ndarray):
-        raise OptimiserError(f"A saved run cannot hold {value!r}. Give notes and measures as JSON.")
-    return value.tolist()

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from foamwright.model import Activity, Origin, Reason, Record, Result
+from foamwright.model import Activity, Evaluation, Origin, Reason, Record, Result
 from foamwright_optimisers.confirming import MOST_RUNNERS_UP, to_confirm
 from foamwright_optimisers.conversation import Conversation
 from foamwright_optimisers.errors import OptimiserError
@@ -40,7 +40,7 @@ class Loop:
         conversation: Conversation,
         queue: Queue,
         followers: Sequence[Follower],
-        on_result: Callable[[Result], None] | None = None,
+        on_evaluation: Callable[[Evaluation], None] | None = None,
     ) -> None:
         self._target = target
         self._run = run
@@ -48,7 +48,7 @@ class Loop:
         self._optimiser = conversation.optimiser
         self._queue = queue
         self._followers = followers
-        self._on_result = on_result
+        self._on_evaluation = on_evaluation
         self._is_in_step = run.settings.parallel == 1 or self._optimiser.generational
         self._activity: Activity = "searching"
         self._under_way: list[Task] = []
@@ -212,9 +212,8 @@ class Loop:
             record.notes = dict(task.proposal.notes)
         task.result = record  # It is smaller, and is kept for as long as the run lasts.
         self._is_method_waiting = False
-        was_solved = not task.twin and record.reason is not Reason.OUT_OF_REGION
-        if was_solved and self._on_result:
-            self._on_result(result)
+        if self._on_evaluation and isinstance(result, Evaluation) and not task.twin:
+            self._on_evaluation(result)
         self._count_free(record)
 
     def _count_free(self, record: Record) -> None:

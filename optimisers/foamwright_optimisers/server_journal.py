@@ -121,7 +121,7 @@ class ServerJournal:
                 if is_last:
                     news |= {"summary": summary and summary.to_json()}
                     news |= {"state": state, "error": error}
-                self._slots = self._lease.send(journal.encoded(news), patience_s)
+                self._slots = self._lease.send(journal.encoded(news, strict=False), patience_s)
                 del self._unsent[: len(rows)]
                 self._rows_sent += len(rows)
             self._sent_at = time.monotonic()
@@ -187,5 +187,6 @@ def listing(
     lease = SearchLease.begin(target.client, request)
     run.search = lease.search
     on_server = ServerJournal(lease)
+    on_server.write(run, Status("starting"))
     with on_server.kept():
         yield on_server

@@ -6,6 +6,8 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from foamwright.errors import DesignError, NotFound
 from foamwright.evaluation import Evaluation
 from foamwright.model import Record, State
@@ -44,6 +46,8 @@ class ServiceTarget:
         self.description = self.problem.info
 
     def admissible(self, designs: Floats) -> Bools:
+        if self.description.all_admissible:  # A method asks about thousands at each step.
+            return np.ones(len(designs), bool)
         return self.problem.admissible(designs)
 
     def evaluate(self, designs: Floats, fidelity: str) -> Iterator[Evaluation]:

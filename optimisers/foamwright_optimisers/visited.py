@@ -27,6 +27,7 @@ class Visited(Generic[T]):
 
     def __init__(self, space: Space, *, exact: bool = False) -> None:
         """With `exact`, only equal designs are the same."""
+        self._exact = exact
         self._lower = space.lower
         self._tolerance = np.where(space.discrete | exact, 0, ROUNDING * space.span)
         # Designs are filed by their position along one oblique line, in cells so wide that two
@@ -47,13 +48,15 @@ class Visited(Generic[T]):
         return bool(self._matches(design))
 
     def _cell(self, design: Floats) -> int:
+        if self._exact:  # A run that has converged would otherwise fill one cell.
+            return hash((design + 0.0).tobytes())
         return math.floor(float((design - self._lower) @ self._line))
 
     def _matches(self, design: Floats) -> list[T]:
         cell = self._cell(design)
-        return [
-            value
-            for neighbour in (cell, cell - 1, cell + 1)
-            for other, value in self._cells.get(neighbour, ())
-            if np.all(np.abs(design - other) <= self._tolerance)
-        ]
+        near = [each for key in (cell, cell - 1, cell + 1) for each in self._cells.get(key, ())]
+        if not near:
+            return []
+        differences = np.abs(np.array([other for other, _ in near]) - design)
+        is_same = (differences <= self._tolerance).all(axis=1)
+        return [near[index][1] for index in np.flatnonzero(is_same).tolist()]

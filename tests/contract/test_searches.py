@@ -67,6 +67,16 @@ def test_a_search_goes_on_after_kill_9_of_the_gateway_and_solves_nothing_twice(
     assert gate.starts(first) == 1
 
 
+def test_a_stopped_search_keeps_an_answer_that_came_just_before(gate, client):
+    first, second = gate.designs(2)
+    search = client.search("gate", 2, baseline=False, start=[first, second])
+    until(lambda: search.refresh().pending == 2, 120)
+    gate.reached(second)
+    gate.open(first)
+    client.wait(client.evaluations(search=search.id), wait_for="any")
+    assert (search.stop().spent, search.leader.design) == (1, first)
+
+
 def test_a_single_evaluation_takes_the_next_free_slot_before_a_searchs_designs(gate, client):
     *start, single = gate.designs(7)
     client.search("gate", 6, baseline=False, start=start)

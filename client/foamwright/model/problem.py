@@ -44,7 +44,9 @@ class ProblemDescription:
     revision: str = ""
     openfoam: str | None = None
     variables: Variables
+    shapes: list[str] = field(default_factory=list)
     constraints: list[str] = field(default_factory=list)
+    all_admissible: bool = False  # no constraint, hook or limit on the geometry refuses a design
     objective: str = field(init=False, default="")
     sense: Sense = field(init=False, default="minimise")
     objectives: list[Objective]

@@ -23,6 +23,7 @@ from foamwright_service.store.searches import NewSearch
 #: A client may be a laptop on a poor network, so its lease is longer than a worker's.
 _CLIENT_LEASES = 3
 _POLL_S = 1.0
+_LAST_WORDS_S = 2.0
 _LONGEST_ERROR = 10_000
 _log = logging.getLogger(__name__)
 
@@ -66,7 +67,12 @@ async def wait(
 
 
 async def stop(service: Service, id: str) -> Search:
-    service.stop_solving(await service.write(service.store.searches.stop, id))
+    """The search's process has a moment to hand in its last answers, before it is killed."""
+    before = await get(service, id)
+    with service.waiters.waiting([id], for_all=True) as waiter:
+        service.stop_solving(await service.write(service.store.searches.stop, id))
+        if before.runner == "server" and before.activity in ("searching", "confirming"):
+            await waiter.bell.rung(_LAST_WORDS_S)
     service.waiters.finished([id])
     service.search_bell.set()
     return await get(service, id)

@@ -35,6 +35,10 @@ class Region:
             if limit.names & of_shapes and not limit.names & unknown
         ]
 
+    @property
+    def is_whole_box(self) -> bool:
+        return not (self._plain or self._geometric or self._fidelity.hooks.has("admissible"))
+
     def admissible(self, designs: Floats) -> Bools:
         """Which canonical designs meet the known constraints."""
         passed = self._hook_allows(designs).copy()

@@ -15,7 +15,6 @@ from foamwright_service.store.database import Database
 from foamwright_service.store.errors import SearchConflict, SearchStopped
 from foamwright_service.store.evaluations import Cancellation, cancel_search
 from foamwright_service.store.tables import search_entries
-from foamwright_service.store.tables import searches as table
 
 _DETAILS = ("front", "confirmations", "sensitivities")
 _COLUMNS = ("id", "reason", "fidelity", "origin", "objectives", "margins", "design")
@@ -50,27 +49,21 @@ class Journals:
         self._database = database
 
     def add(self, id: str, holder: str, news: News, lease_s: float, slots: int) -> Receipt:
-        """It also renews a client's lease, and revives its search if that had expired."""
-        cancellation = Cancellation([], [])
+        """It also renews a client's lease, and revives its search if that had expired.
+
+        A search that has been stopped still takes its holder's last answers, and then refuses.
+        """
         with self._database.writing() as connection:
             row = searches.find(connection, id)
             if row.holder == holder and row.state == news.state and news.state.is_final:
-                return Receipt(1, cancellation)
-            if row.holder != holder or row.state in (State.CANCELLED, State.DONE):
-                raise SearchStopped(id)
-            values = _insert(connection, row, news) | _summarised(news.summary)
-            now = time.time()
-            values |= {"state": State.RUNNING, "error": None, "finished_at": None}
-            values["heard_at"] = now
-            if row.runner == "client":  # A server renews the leases of its own.
-                values["expires_at"] = now + lease_s
-            values["elapsed_s"] = row.elapsed_s + min(max(0, now - row.heard_at), lease_s)
-            connection.execute(table.update().where(table.c.id == id), values)
-            if news.state.is_final:
-                searches.end(connection, id, news.state, news.error)
-            if news.state is State.CANCELLED:
-                cancellation = cancel_search(connection, id)
-            return Receipt(searches.share_of_slots(connection, row, slots), cancellation)
+                return Receipt(1, Cancellation([], []))
+            if row.holder == holder and row.state in (State.RUNNING, State.FAILED):
+                cancellation = _hear(connection, row, news, lease_s)
+                return Receipt(searches.share_of_slots(connection, row, slots), cancellation)
+            if row.holder == holder and row.state == State.CANCELLED:
+                values = _insert(connection, row, news) | _summarised(news.summary)
+                searches.change(connection, id, **values | {"activity": None, "pending": 0})
+        raise SearchStopped(id)
 
     def rows(self, id: str) -> list[str]:
         """Every entry, as JSON."""
@@ -96,6 +89,21 @@ class Journals:
         totals = itertools.accumulate(cost for cost, _ in found)
         spent = [round(spent_before + total, 9) for total in totals]
         return {"next": row.entries, "spent": spent, **columns}
+
+
+def _hear(connection: sa.Connection, row: sa.Row[Any], news: News, lease_s: float) -> Cancellation:
+    now = time.time()
+    values = _insert(connection, row, news) | _summarised(news.summary)
+    values |= {"state": State.RUNNING, "error": None, "finished_at": None, "heard_at": now}
+    values["elapsed_s"] = row.elapsed_s + min(max(0, now - row.heard_at), lease_s)
+    if row.runner == "client":  # A server renews the leases of its own.
+        values["expires_at"] = now + lease_s
+    searches.change(connection, row.id, **values)
+    if news.state.is_final:
+        searches.end(connection, row.id, news.state, news.error)
+    if news.state is State.CANCELLED:
+        return cancel_search(connection, row.id)
+    return Cancellation([], [])
 
 
 def _insert(connection: sa.Connection, search: sa.Row[Any], news: News) -> dict[str, Any]:

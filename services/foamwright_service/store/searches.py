@@ -69,7 +69,7 @@ class Searches:
             values = _values(new, pool, lease_s)
             if earlier and (earlier.runner, earlier.revision) == ("client", new.problem.revision):
                 if earlier.holder != new.holder:
-                    _change(connection, earlier.id, **values, entries=0)
+                    change(connection, earlier.id, **values, entries=0)
                     theirs = search_entries.c.search == earlier.number
                     connection.execute(search_entries.delete().where(theirs))
                 return _get(connection, earlier.id)
@@ -123,7 +123,7 @@ class Searches:
                     "ones. Go on with the program that began the search."
                 )
             again = {"state": State.QUEUED, "error": None, "finished_at": None, "deaths": 0}
-            _change(connection, id, **again, **_RELEASED, runner="server", budget=budget, pool=pool)
+            change(connection, id, **again, **_RELEASED, runner="server", budget=budget, pool=pool)
 
     def adopt(self, id: str, pool: str) -> None:
         """Moves a queued search to the pool of a server at which somebody waits for it."""
@@ -161,7 +161,7 @@ class Searches:
             if row.deaths + 1 >= MAX_DEATHS:
                 end(connection, id, State.FAILED, error)
             else:
-                _change(connection, id, **_RELEASED, state=State.QUEUED, deaths=row.deaths + 1)
+                change(connection, id, **_RELEASED, state=State.QUEUED, deaths=row.deaths + 1)
 
     def release(self, holders: list[str]) -> None:
         """For a server that is stopping. The next one on this store goes on with them."""
@@ -180,7 +180,7 @@ def find(connection: sa.Connection, id: str) -> sa.Row[Any]:
 def end(connection: sa.Connection, id: str, state: State, error: str | None = None) -> None:
     """The holder stays, so that a repeat of its last message is known for what it is."""
     now = time.time()
-    _change(connection, id, state=state, error=error, finished_at=now, activity=None, pending=0)
+    change(connection, id, state=state, error=error, finished_at=now, activity=None, pending=0)
 
 
 def share_of_slots(connection: sa.Connection, row: sa.Row[Any], slots: int) -> int:
@@ -202,7 +202,7 @@ def _get(connection: sa.Connection, id: str) -> Search:
     return _search(row)
 
 
-def _change(connection: sa.Connection, id: str, **values: Any) -> None:
+def change(connection: sa.Connection, id: str, **values: Any) -> None:
     connection.execute(searches.update().where(searches.c.id == id), values)
 
 
@@ -259,7 +259,7 @@ def _claim(connection: sa.Connection, pool: str, expires_at: float, most: int) -
     for id, settings in connection.execute(oldest).all():
         claim = Claim(id, os.urandom(16).hex(), orjson.loads(settings))
         lease = {"holder": claim.holder, "expires_at": expires_at, "heard_at": time.time()}
-        _change(connection, id, **lease, state=State.RUNNING, activity="starting", pool=pool)
+        change(connection, id, **lease, state=State.RUNNING, activity="starting", pool=pool)
         claims.append(claim)
     return claims
 

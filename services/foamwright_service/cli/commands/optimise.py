@@ -126,9 +126,10 @@ def command(
             summary = in_process.final_summary(run)
             out = sys.stderr if as_json else sys.stdout
             print(in_process.described(run, summary), file=out, flush=True)
-            if client:
-                default = (save.parent if save else Path()) / f"winner-{run.search}"
-                for path in save_winner(client, summary, winner, default):
+            if run.problem.shapes and not winner:
+                winner = (save.parent if save else Path()) / f"winner-{run.search}"
+            if client and winner:
+                for path in save_winner(client, summary, winner):
                     print(f"{'saved':<10}  {path}", file=out, flush=True)
             return
     if is_embedded(url):

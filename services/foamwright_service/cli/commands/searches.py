@@ -56,7 +56,7 @@ def command(
         if follow:
             on_server.follow(search)
         print(json.dumps(search.to_json()) if as_json else on_server.described(search), flush=True)
-        for path in save_winner(client, search, winner):
+        for path in save_winner(client, search, winner) if winner else ():
             print(f"{'saved':<10}  {path}", file=sys.stderr if as_json else sys.stdout)
     if goes_on and not search.finished and is_embedded(url):
         carry_on_in_background(search.id, workers, data_dir, problems)

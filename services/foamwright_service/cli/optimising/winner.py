@@ -11,25 +11,20 @@ from foamwright.model import Summary
 log = logging.getLogger("foamwright")
 
 
-def save_winner(
-    client: Client, summary: Summary, folder: Path | None, default: Path | None = None
-) -> Iterator[Path]:
-    """Gives each file's path. Without a `folder`, only a winner that has a shape is saved, and
-    then to `default`. The files are those of its solve at `reference`, if that held."""
+def save_winner(client: Client, summary: Summary, folder: Path) -> Iterator[Path]:
+    """Gives each file's path. The files are those of its solve at `reference`, if that held."""
     leader = summary.leader
     confirmed = leader and summary.confirmation_of(leader)
     winner = confirmed if confirmed and confirmed.feasible else leader
-    if not (winner and winner.id and (folder or default)):
+    if not (winner and winner.id):
+        log.warning("There is no winner to save.")
         return
     try:
         artefacts = client.evaluation(winner.id).artefacts
     except NotFound:  # A saved run may have been made on another server.
         artefacts = []
-    if folder and not artefacts:
+    if not artefacts:
         log.warning("The winner has no files here. `evaluate --fresh` solves its design again.")
-    has_shape = any(name.endswith(".stl") for name in artefacts)
-    folder = folder or (default if has_shape else None)
-    if not (folder and artefacts):
         return
     folder.mkdir(parents=True, exist_ok=True)
     for name in artefacts:
