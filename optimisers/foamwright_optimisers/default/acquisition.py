@@ -111,9 +111,11 @@ class Feasibility:
 
     def is_likely(self, points: Floats) -> Bools:
         """Which points are predicted to meet every limit."""
-        if not len(points):
-            return np.zeros(0, bool)
-        return np.asarray((self.margins(points)[0] >= 0).all(axis=1))
+        return np.asarray((self.mean_margins(points) >= 0).all(axis=1))
+
+    def mean_margins(self, points: Floats) -> Floats:
+        means = [model.mean(points) - zero for model, zero in self.limits]
+        return np.reshape(means, (len(self.limits), len(points))).T
 
     def margins(self, points: Floats) -> tuple[Floats, Floats]:
         """The means and deviations of the warped margins, (q, limits). A limit holds from 0 up."""

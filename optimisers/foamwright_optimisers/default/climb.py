@@ -75,7 +75,7 @@ class Climb:
         """The best point, and ever worse ones to give a model some spread."""
         order = self._best_first()
         places = np.geomspace(1, len(order), _MOST_LEADERS).astype(int) - 1
-        return self.findings.points.take(order[np.unique(places)], axis=0)
+        return np.asarray(self.findings.points[order[np.unique(places)]])
 
     def propose(
         self, rng: np.random.Generator, pending: Floats, parts: Parts | None

@@ -48,28 +48,26 @@ def descend_within_limits(
         values, gradients = known[x.tobytes()]
         return values / scales, gradients / scales[:, None]
 
-    def remember(x: Floats) -> None:
-        iterates.append(np.array(x))
+    def loss(x: Floats) -> float:
+        return float(scaled(x)[0][0])
 
-    options: Any = {"ftol": 1e-8}
-    margins: Any = {
-        "type": "ineq",
-        "fun": lambda x: scaled(x)[0][1:],
-        "jac": lambda x: scaled(x)[1][1:],
+    def slope(x: Floats) -> Floats:
+        return np.asarray(scaled(x)[1][0])
+
+    settings: dict[str, Any] = {
+        "bounds": Bounds(lower, upper),
+        "constraints": {
+            "type": "ineq",
+            "fun": lambda x: scaled(x)[0][1:],
+            "jac": lambda x: scaled(x)[1][1:],
+        },
+        "options": {"ftol": 1e-8},
+        "callback": lambda x: iterates.append(np.array(x)),
     }
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Values in x were outside bounds")
         try:
-            found = minimize(
-                lambda x: scaled(x)[0][0],
-                origin,
-                jac=lambda x: scaled(x)[1][0],
-                method="SLSQP",
-                bounds=Bounds(lower, upper),
-                constraints=margins,
-                options=options,
-                callback=remember,
-            ).x
+            found = minimize(loss, origin, jac=slope, method="SLSQP", **settings).x
         except _OutOfCalls:
             found = iterates[-1]
     return np.asarray(np.clip(np.nan_to_num(found), lower, upper))

@@ -19,11 +19,16 @@ class Embedding:
 
     def __init__(self, options: Ints) -> None:
         """`options` holds each variable's number of options, or 0 for a number."""
-        self.dimension = self.size = len(options)
+        self.dimension = len(options)
+        #: The number of parameters.
+        self.size = len(options)
         self._numbers = np.flatnonzero(options == 0)
+        #: For each number of options: its variables, that number, and where the parameters hold
+        #: its table, if that is learnt.
         self._groups: list[tuple[Ints, int, slice | None]] = []
         for count in np.unique(options[options > 0]).tolist():
-            members, place = np.flatnonzero(options == count), None
+            members = np.flatnonzero(options == count)
+            place = None
             if len(members) > 1 and 2 < count <= _MOST_LEARNT_OPTIONS:
                 place = slice(self.size, self.size + count**2)
                 self.size = place.stop
@@ -42,13 +47,17 @@ class Embedding:
         self, points: Floats, parameters: Floats, coordinates: Floats, slopes: Floats
     ) -> Floats:
         """The chain rule: from slopes along the coordinates to slopes along the parameters."""
-        gradient, start = np.zeros(self.size), len(self._numbers)
-        shrinking = -np.einsum("ij,ij->j", coordinates, slopes)
-        gradient[self._numbers] = shrinking[:start]
+        gradient = np.zeros(self.size)
+        # A coordinate z is proportional to 1/length, so ∂z/∂log length = −z.
+        along_lengths = -np.einsum("ij,ij->j", coordinates, slopes)
+        start = len(self._numbers)
+        gradient[self._numbers] = along_lengths[:start]
         for members, count, place in self._groups:
-            block = slice(start, start := start + len(members) * count)
-            gradient[members] = shrinking[block].reshape(-1, count).sum(1)
+            block = slice(start, start + len(members) * count)
+            start = block.stop
+            gradient[members] = along_lengths[block].reshape(-1, count).sum(1)
             if place:
+                # A table's row gathers the slopes of all the points that take its option.
                 scales = np.exp(-parameters[members, None]) / np.sqrt(2)
                 rows = slopes[:, block].reshape(len(points), -1, count) * scales
                 taken = np.eye(count)[points[:, members].astype(int).ravel()]

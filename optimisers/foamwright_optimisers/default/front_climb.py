@@ -68,8 +68,8 @@ class FrontClimb(Climb):
         reference = pareto.reference_point(values)
         if is_roaming or len(values) <= values.shape[1]:
             worst = self.findings.objectives[self.findings.solved].max(axis=0)
-            return np.asarray(np.maximum(reference, worst))
-        return reference
+            reference = np.maximum(reference, worst)
+        return np.asarray(reference)
 
     def _floor(self) -> Floats:
         """The least that each objective can be. Where several designs tie for the least value, it

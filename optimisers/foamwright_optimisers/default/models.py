@@ -28,7 +28,8 @@ class Models:
 
     @property
     def lengths(self) -> Floats:
-        """The length scale of each variable: its shortest in any objective, by their shares."""
+        """Each variable's length scale. Of several outputs, it is the shortest, relative to that
+        output's other length scales."""
         if len(self._outputs) == 1:
             return self._outputs[0].lengths
         logs = np.log([process.lengths for process in self._outputs])

@@ -11,8 +11,19 @@ from scipy.spatial.distance import cdist
 from foamwright_optimisers.default.cube import Cube
 from foamwright_optimisers.space import Floats
 
-_DRAWS, _PLACES, _LANDMARKS = 2000, 40, 24
-_DIRECTIONS, _CORNERS, _APART = 96, 12, 0.02
+#: Random designs, whose admissible parts show where a part may be.
+_DRAWS = 2000
+#: Places to which a part may jump. The first of them are landmarks, and the very first, corners.
+_PLACES = 40
+_LANDMARKS = 24
+_CORNERS = 12
+#: Corners are sought in so many directions, with so many trials in each at a time.
+_DIRECTIONS = 96
+_TRIALS = 16
+#: The least distance between two places.
+_APART = 0.02
+#: The weight of the sorted coordinates in the view, against the distances.
+_SORTED_WEIGHT = 0.3
 
 
 class Parts:
@@ -22,7 +33,8 @@ class Parts:
         drawn = rng.random((_DRAWS, known.shape[1]))
         pool = np.vstack([known, drawn[cube.admissible(drawn)]]).reshape(-1, size)
         self._corners = _spread_out(_corners(rng, cube, known[0], pool), pool[:0], _CORNERS)
-        self._places, self._size = _spread_out(pool, self._corners, _PLACES), size
+        self._places = _spread_out(pool, self._corners, _PLACES)
+        self._size = size
         self._landmarks = self._places[:_LANDMARKS]
         self.view_size = len(self._landmarks) + known.shape[1]
 
@@ -30,23 +42,24 @@ class Parts:
         """What no reordering changes. Chiefly, how far each landmark is from the nearest part
         (after the basis point sets of Prokudin et al., ICCV 2019). That misses a part hidden among
         others, so the sorted coordinates follow, with less weight."""
-        n, count = len(points), points.shape[1] // self._size
+        n = len(points)
+        count = points.shape[1] // self._size
         distances = cdist(points.reshape(-1, self._size), self._landmarks)
         ordered = np.sort(points.reshape(n, count, self._size), axis=1).reshape(points.shape)
-        return np.hstack([distances.reshape(n, count, len(self._landmarks)).min(1), 0.3 * ordered])
+        nearest = distances.reshape(n, count, len(self._landmarks)).min(1)
+        return np.hstack([nearest, _SORTED_WEIGHT * ordered])
 
     def cornered(self, point: Floats, turn: int) -> Floats:
         """The point with the part nearest to a corner moved into it; each turn, the next corner."""
-        corner, moved = (
-            self._corners[turn % len(self._corners)],
-            point.reshape(-1, self._size).copy(),
-        )
+        corner = self._corners[turn % len(self._corners)]
+        moved = point.reshape(-1, self._size).copy()
         moved[np.linalg.norm(moved - corner, axis=1).argmin()] = corner
         return moved.ravel()
 
     def jump(self, rng: np.random.Generator, points: Floats) -> Floats:
         """Each point with one of its parts moved to one of the places."""
-        n, moved = len(points), points.reshape(len(points), -1, self._size).copy()
+        n = len(points)
+        moved = points.reshape(n, -1, self._size).copy()
         moved[np.arange(n), rng.integers(moved.shape[1], size=n)] = rng.choice(self._places, n)
         return moved.reshape(points.shape)
 
@@ -58,8 +71,8 @@ def _corners(rng: np.random.Generator, cube: Cube, point: Floats, pool: Floats) 
     directions = rng.normal(size=(size, _DIRECTIONS))
     farthest = pool[(pool @ directions).argmax(0)]
     for step in np.geomspace(0.05, 0.001, 10):
-        trials = np.tile(point, (16 * _DIRECTIONS, 1))
-        trials[:, :size] = rng.normal(np.tile(farthest, (16, 1)), step).clip(0, 1)
+        trials = np.tile(point, (_TRIALS * _DIRECTIONS, 1))
+        trials[:, :size] = rng.normal(np.tile(farthest, (_TRIALS, 1)), step).clip(0, 1)
         pool = np.vstack([farthest, trials[cube.admissible(trials), :size]])
         farthest = pool[(pool @ directions).argmax(0)]
     return np.asarray(farthest)
@@ -68,6 +81,9 @@ def _corners(rng: np.random.Generator, cube: Cube, point: Floats, pool: Floats) 
 def _spread_out(pool: Floats, chosen: Floats, most: int) -> Floats:
     """Adds the place that is farthest from those chosen, while one stands apart."""
     chosen = chosen if len(chosen) else pool[:1]
-    while len(chosen) < most and (gaps := cdist(pool, chosen).min(1)).max() > _APART:
+    while len(chosen) < most:
+        gaps = cdist(pool, chosen).min(1)
+        if gaps.max() <= _APART:
+            break
         chosen = np.vstack([chosen, pool[gaps.argmax()]])
     return chosen

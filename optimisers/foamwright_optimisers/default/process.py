@@ -29,7 +29,7 @@ _FRESH_GROWTH = 1.3
 _LENGTH_SPREAD = 1.0
 _TABLE_SPREAD = 0.3
 _NOISE_SPREAD = 4.0
-#: The most calls of the likelihood in the first fit, and in each later one.
+#: The most calls of the likelihood in a fit from a fresh start, and in each later one.
 _FIRST_CALLS = 40
 _LATER_CALLS = 15
 
@@ -78,7 +78,7 @@ class Process(Generic[W]):
         self._lessons_since_fit += 1
         if not self._extent:
             self._parameters = np.append(self._parameters, self.warp.expected)
-            self._fit(_FIRST_CALLS)
+            self._fit(_LATER_CALLS if self._is_thorough else _FIRST_CALLS)
         elif self._lessons_since_fit >= len(points) / 20:
             self._fit(_LATER_CALLS)
 
