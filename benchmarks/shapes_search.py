@@ -1,6 +1,6 @@
 """From an untouched tutorial to an optimised shape, which is then solved by hand.
 
-    python benchmarks/shapes_search.py airfoil|duct|motorbike FOLDER [--budget N] [--workers N]
+    python benchmarks/shapes_search.py airfoil|duct|tower FOLDER [--budget N] [--workers N]
 
 It runs `new --shape` and `optimise` in FOLDER, where a second call resumes. The baseline's and the
 winner's exported cases are then solved by their own Allrun, to their end, without Foamwright.
@@ -38,6 +38,25 @@ TASKS = {
         "walls",
         24,
         ["lift >= 1.003 * {lift}", "walls_area >= {walls_area}"],
+    ),
+    "duct": Task(
+        "compressible/rhoSimpleFoam/angledDuctExplicitFixedCoeff",
+        "walls",
+        20,
+        ["walls_volume <= {walls_volume}"],
+        {"system/blockMeshDict": {r"\(\$(\w+) 20 20\)": r"($\1 8 8)"}},
+    ),
+    "tower": Task(
+        "incompressible/lumpedPointMotion/building/steady",
+        "building_wtc2.obj",
+        12,
+        ["building_wtc2_volume >= {building_wtc2_volume}"],
+        {
+            "system/blockMeshDict": {"77 68 84": "19 17 15"},
+            "system/snappyHexMeshDict": {"nCellsBetweenLevels 15": "nCellsBetweenLevels 2"},
+            "Allrun": {"parallel=true": "parallel=false"},
+            "Allrun.pre": {"parallel=true": "parallel=false"},
+        },
     ),
 }
 

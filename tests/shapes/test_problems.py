@@ -138,6 +138,7 @@ def test_one_variable_can_have_a_range_of_its_own(tmp_path):
         ("[-0.3, 0.4]", "[0.1, 0.4]", "must hold 0"),
         ("fade =", "fde =", "line 16.*Did you mean fade"),
         ("fade = 0.15", 'held = ["corner_z_*"]', "variables are corner_x_1_1"),
+        ("fade = 0.15", "fade = 100", "none of it can move"),
         ('patches = ["corner"]', 'surface = "constant/corner.stl"', "no such file"),
     ],
 )

@@ -8,9 +8,10 @@ import itertools
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from foamwright_service.casekit.foamfile import Reals
-from foamwright_service.shapes.boundary import SYMMETRY_TYPES, Boundary
+from foamwright_service.shapes.boundary import SYMMETRY_TYPES, Boundary, flattened
 from foamwright_service.shapes.lattice import Lattice, smoothstep
 from foamwright_service.shapes.spec import AXES, ShapeSpec
 
@@ -83,7 +84,7 @@ def anchors(spec: ShapeSpec, boundary: Boundary, own: list[str], lattice: Lattic
         axes = tuple(axis for axis in directions if axis == radial)
         held.setdefault(axes, []).append(boundary.points[is_on_axis])
 
-    reach = spec.fade or lattice.spacing
+    reach = spec.fade or usual_fade(boundary, own, lattice.spacing)
     found = []
     for axes, groups in held.items():
         points = np.concatenate(groups)
@@ -91,6 +92,19 @@ def anchors(spec: ShapeSpec, boundary: Boundary, own: list[str], lattice: Lattic
         if axes and len(points):
             found.append(Anchor(points, list(axes), reach, lattice.box.mean(axis=0), boundary.flat))
     return found
+
+
+def usual_fade(boundary: Boundary, own: list[str], spacing: float) -> float:
+    """The control points' spacing, unless most of the wall is nearer than that to another patch."""
+    sliding = boundary.of_type(*SYMMETRY_TYPES)
+    others = boundary.other_than([*own, *sliding]) or sliding
+    fade = spacing
+    if others:
+        sample = boundary.face_geometry[0][boundary.face_numbers(own)]
+        sample = flattened(sample[:: 1 + len(sample) // 2000], boundary.flat)
+        tree = KDTree(flattened(boundary.points_of(others), boundary.flat))
+        fade = min(fade, np.quantile(tree.query(sample)[0], 0.7))
+    return float(f"{fade:.2g}")
 
 
 def _moves_with_its_twin(spec: ShapeSpec, boundary: Boundary, name: str, lattice: Lattice) -> bool:

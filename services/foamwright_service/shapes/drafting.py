@@ -9,7 +9,8 @@ from scipy.spatial import KDTree
 
 from foamwright_service.casekit import Mesh
 from foamwright_service.casekit.foamfile import Reals
-from foamwright_service.shapes.boundary import SYMMETRY_TYPES, Boundary, flattened
+from foamwright_service.shapes.anchors import usual_fade
+from foamwright_service.shapes.boundary import Boundary, flattened
 from foamwright_service.shapes.enclosure import Enclosure, Kind, area_vectors, enclose
 from foamwright_service.shapes.geometries import Geometry
 from foamwright_service.shapes.measures import Gauge, most_faced
@@ -70,7 +71,7 @@ class _Layout:
     def __init__(self, enclosure: Enclosure, own: list[str], flow: Reals, flat: int | None) -> None:
         boundary = enclosure.boundary
         self.boundary = boundary
-        self._own = own
+        self.own = own
         self._flat = flat
         self._flow = flow
         self.kind = enclosure.kind
@@ -129,7 +130,7 @@ class _Layout:
 
     def can_vary(self) -> list[int]:
         """The axes along which more control points give more shapes."""
-        others = self.boundary.other_than(self._own)
+        others = self.boundary.other_than(self.own)
         periodic = [
             name for name in others if self.boundary.patches[name].type.startswith("cyclic")
         ]
@@ -156,18 +157,6 @@ class _Layout:
                 return [AXES[axis]]
         return []
 
-    def fade(self, spacing: float) -> float | None:
-        """Short enough that most of the wall moves freely, even with a fixed one facing it."""
-        mirrors = self.boundary.of_type(*SYMMETRY_TYPES)
-        others = self.boundary.other_than([*self._own, *mirrors]) or mirrors
-        if not others:
-            return None
-        sample = self.boundary.face_geometry[0][self.boundary.face_numbers(self._own)]
-        sample = flattened(sample[:: 1 + len(sample) // 2000], self._flat)
-        tree = KDTree(flattened(self.boundary.points_of(others), self._flat))
-        usual = np.quantile(tree.query(sample)[0], 0.7)
-        return _rounded(min(usual, spacing))
-
 
 def _lattice(name: str, table: Table, layout: _Layout) -> Table:
     """Adds control points where they are furthest apart, until enough of them move the wall."""
@@ -178,8 +167,8 @@ def _lattice(name: str, table: Table, layout: _Layout) -> Table:
         spacing = float((layout.extent / np.maximum(np.array(points) - 1, 1)).max())
         lattice: Table = {"points": list(points), "move": layout.ranges(spacing)}
         lattice |= {"symmetry": symmetry} if symmetry else {}
-        fade = layout.fade(spacing)
-        lattice |= {"fade": fade} if fade else {}
+        if layout.boundary.other_than(layout.own):
+            lattice["fade"] = usual_fade(layout.boundary, layout.own, spacing)
         effects = _effects(Shape(name, ShapeSpec(**table, **lattice), layout.boundary))
         ranked = sorted(effects, key=lambda key: -effects[key])
         strong = [key for key in ranked if effects[key] > _WEAK * effects[ranked[0]]]

@@ -37,6 +37,16 @@ class Shape:
         if not self.lattice.holds(own).any():
             low, high = (np.array2string(each, precision=4) for each in (own.min(0), own.max(0)))
             raise ValueError(f"the box holds none of the shape, which lies from {low} to {high}")
+        reached = own[self.lattice.holds(own)]
+        if not self._freedom(reached)[:, [each.axis for each in self.controls.values()]].any():
+            raise ValueError("none of it can move, as it lies too near fixed patches. Shorten fade")
+
+    def _freedom(self, points: Reals) -> Reals:
+        """(n, 3): the share of the lattice's displacement that each point follows."""
+        freedom = np.ones_like(points)
+        for anchor in self._anchors:
+            freedom[:, anchor.axes] *= anchor.freedom(points)[:, None]
+        return freedom
 
     def movements(self, values: Mapping[str, Any]) -> Reals:
         """(nx, ny, nz, 3): how far each control point moves."""
@@ -50,9 +60,7 @@ class Shape:
         flat = self.boundary.flat
         inside = np.flatnonzero(self.lattice.holds(points))
         places = points[inside]
-        freedom = np.ones_like(places)
-        for anchor in self._anchors:
-            freedom[:, anchor.axes] *= anchor.freedom(places)[:, None]
+        freedom = self._freedom(places)
 
         def displacement(values: Mapping[str, Any]) -> Reals:
             moving = freedom * self.lattice.displacement(places, self.movements(values))
