@@ -44,7 +44,7 @@ TASKS = {
         "walls",
         20,
         ["walls_volume <= {walls_volume}"],
-        {"system/blockMeshDict": {r"\(\$(\w+) 20 20\)": r"($\1 8 8)"}},
+        {"system/blockMeshDict": {r"\$nHeight \$nWidth": "8 8"}},
     ),
     "tower": Task(
         "incompressible/lumpedPointMotion/building/steady",

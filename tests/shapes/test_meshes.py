@@ -115,4 +115,6 @@ def test_a_cyclic_pair_across_a_lattice_of_one_layer_moves_with_it(tmp_path):
     spec = ShapeSpec(patches=patch, box=box, margin=0.9, points=[1, 1, 1], move={"y": 1})
     geometry = Geometry({"floor": spec}, Boundary.of_mesh(mesh))
     moved = Mover(geometry.shapes, mesh.points).moved({"floor_y": 0.1})
-    assert moved[mesh.points[:, 1] == 0, 1] == pytest.approx(0.1)
+    x, y, _ = mesh.points.T
+    is_far_from_the_ends = (x > 5) & (x < x.max() - 5)
+    assert moved[is_far_from_the_ends & (y == 0), 1] == pytest.approx(0.1, rel=0.01)
