@@ -8,7 +8,17 @@ from playwright.sync_api import expect
 import foamwright_service.gateway
 from foamwright_cases.pitzdaily import region, wall
 from tests.page import shelf
-from tests.page.using import button, expect_to_fit, expect_view, go_back, link, menu, tab_to, visit
+from tests.page.using import (
+    button,
+    enter,
+    expect_to_fit,
+    expect_view,
+    go_back,
+    link,
+    menu,
+    tab_to,
+    visit,
+)
 from tests.support import problems
 from tests.support.servers import ROOT
 
@@ -39,7 +49,7 @@ def test_pitzdailys_points_are_dragged_and_the_flow_appears(page, gateway):
     assert record["design"][2:4] == pytest.approx([-0.002 + 0.278 / 4, -0.05], abs=1.5e-3)
     assert record["design"][4] == pytest.approx(float(before) + 0.005)
 
-    page.get_by_label("x1").fill("0.287")
+    enter(page.get_by_label("x1"), "0.287")
     first = page.get_by_role("button", name="Point 1")
     expect(first).to_have_accessible_name(re.compile("outside"))
     expect(page.get_by_text("changed since")).to_be_visible()
@@ -125,7 +135,7 @@ def test_a_second_press_of_evaluate_changes_nothing(page, site, gateway, seconds
     problems.sleeper(site.shelf, name)
     page.set_viewport_size({"width": 500, "height": 520})
     visit(page, gateway, f"try/{name}", "Try")
-    page.get_by_label("seconds").fill(str(seconds))
+    enter(page.get_by_label("seconds"), str(seconds))
     button(page, "Evaluate").dblclick()
     place = button(page, "Evaluate").bounding_box()
     expect(page.locator(".answer .badge")).to_have_text("running" if seconds else "converged")
@@ -158,7 +168,7 @@ def test_an_open_editor_follows_edits_and_never_sends_values_to_other_variables(
 ):
     toml = problems.quick(site.shelf, "edited") / "problem.toml"
     visit(page, gateway, "try/edited", "Try")
-    page.get_by_label("x", exact=True).fill("3")
+    enter(page.get_by_label("x", exact=True), "3")
     problems.edit(toml, "minimise", "maximise")
     page.keyboard.press("Enter")
     expect(page.locator(".headline")).to_have_text("converged13square, to maximise")

@@ -93,7 +93,7 @@ def test_back_finds_the_same_page_place_and_ticks(page, gateway):
     expect_view(page, sent[90]["id"])
     go_back(page)
     expect(tick).to_be_checked()
-    assert page.evaluate("scrollY") == pytest.approx(scrolled, abs=1)
+    assert page.evaluate("scrollY") == pytest.approx(scrolled, abs=10), "to within a third of a row"
     go_back(page)
     expect(page.locator(".total")).to_have_text("110 evaluations, page 1")
 

@@ -5,7 +5,17 @@ from playwright.sync_api import expect
 
 from tests.page import shelf
 from tests.page.shelf import MARKUP
-from tests.page.using import button, card, cells, expect_to_fit, expect_view, link, menu, visit
+from tests.page.using import (
+    button,
+    card,
+    cells,
+    enter,
+    expect_to_fit,
+    expect_view,
+    link,
+    menu,
+    visit,
+)
 from tests.support import problems
 
 
@@ -23,13 +33,13 @@ def test_a_search_is_started_followed_extended_and_handed_on(page, site, gateway
     visit(page, gateway, "searches", "Searches")
     link(page, "Start a search").click()
     menu(page, "Problem").select_option("searched")
-    page.get_by_label("Budget").fill("8")
+    enter(page.get_by_label("Budget"), "8")
     menu(page, "Method").select_option("random")
     page.get_by_label("Tag").fill(MARKUP)
     button(page, "Start").dblclick()
     progress = page.locator(".progress .headline")
     expect(progress).to_have_text("done8 of 8evaluations")
-    page.get_by_label("Budget").fill("12")
+    enter(page.get_by_label("Budget"), "12")
     button(page, "Extend").click()
     expect(progress).to_have_text("done12 of 12evaluations")
 

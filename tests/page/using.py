@@ -46,6 +46,12 @@ def go_back(page):
     page.evaluate("history.back()")
 
 
+def enter(field, text):
+    """In Firefox, `fill` adds to a number instead of replacing it."""
+    field.press("Control+a")
+    field.press_sequentially(text)
+
+
 def tab_to(page, target):
     for _ in range(40):
         page.keyboard.press("Tab")
