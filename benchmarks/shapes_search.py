@@ -26,8 +26,8 @@ from foamwright_service.problems.expressions import Expression
 class Task:
     tutorial: str
     shape: str
-    budget: int
-    limits: list[str]  # in which {name} is the baseline's output
+    budget: int = 0
+    limits: list[str] = field(default_factory=list)  # in which {name} is the baseline's output
     edits: dict[str, dict[str, str]] = field(default_factory=dict)  # of the copied tutorial
 
 
@@ -42,14 +42,14 @@ TASKS = {
     "duct": Task(
         "compressible/rhoSimpleFoam/angledDuctExplicitFixedCoeff",
         "walls",
-        20,
+        16,
         ["walls_volume <= {walls_volume}"],
         {"system/blockMeshDict": {r"\$nHeight \$nWidth": "8 8"}},
     ),
     "tower": Task(
         "incompressible/lumpedPointMotion/building/steady",
         "building_wtc2.obj",
-        12,
+        16,
         ["building_wtc2_volume >= {building_wtc2_volume}"],
         {
             "system/blockMeshDict": {"77 68 84": "19 17 15"},

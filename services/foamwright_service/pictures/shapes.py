@@ -48,8 +48,11 @@ def lattice(figure: Figure, shape: Shape) -> None:
     along = [flat] if flat is not None else [2, 1, 0]
     if flat is None:
         figure.set_figheight(6.4)
-        panels = list(figure.subplot_mosaic("ab;cb").values())
-        panels = [panels[0], panels[2], panels[1]]
+        is_tall = np.ptp(window, axis=0).argmax() == 2
+        mosaic = figure.subplot_mosaic(
+            "abc" if is_tall else "ac;bc", width_ratios=None if is_tall else [2, 1]
+        )
+        panels = [mosaic[key] for key in "abc"]
     else:
         figure.set_figheight(1.4 + views.height_in(_WIDTH_IN, window, views.other_axes(flat)))
         panels = [figure.subplots()]
@@ -84,9 +87,9 @@ def _design(figure: FigureBase, shape: Shape, points: Reals) -> None:
     if shape.boundary.flat is not None:
         panels = {shape.boundary.flat: figure.subplots()}
     else:
-        mosaic = figure.subplot_mosaic("sa;sb", width_ratios=[1.1, 1])
-        _solid(figure, mosaic["s"], shape, points)
         longest = int(np.ptp(window, axis=0).argmax())
+        mosaic = figure.subplot_mosaic("ssab" if longest == 2 else "sa;sb")
+        _solid(figure, mosaic["s"], shape, points)
         panels = dict(zip(views.other_axes(longest), [mosaic["a"], mosaic["b"]], strict=True))
     for axis, axes in panels.items():
         _outlines(axes, shape, shape.boundary.points, axis, ORANGE, width=1.0)

@@ -82,11 +82,15 @@ class _Layout:
         corners = enclosure.corners(boundary.points)
         self._areas = flattened(area_vectors(corners[: enclosure.own_count]), self._flat)
         self._facing = abs(self._areas).sum(axis=0)
-        self.across = most_faced(self._areas)
-        gauge = Gauge(enclosure, np.array([self._low, self._high]), self.across)
-        widths = gauge.thicknesses(corners)
-        self._width = float(np.median(widths)) or 0.1 * self.length
         self.along = int(abs(flow).argmax())
+        # A wall moves the way it faces, but a body keeps its length along the stream.
+        self._moves = np.arange(3) != self.along
+        if self.kind == "duct" or self._facing[self._moves].max() < 0.1 * self._facing.max():
+            self._moves[:] = True
+        self._moves &= self._facing > 0.4 * self._facing[self._moves].max()
+        self.across = most_faced(self._areas * self._moves)
+        gauge = Gauge(enclosure, np.array([self._low, self._high]), self.across)
+        self._width = float(np.median(gauge.thicknesses(corners))) or 0.1 * self.length
 
     def box(self) -> Table:
         """The core hugs the patches. The margin spreads their movement over many cells."""
@@ -109,17 +113,12 @@ class _Layout:
         return {"box": corners, "margin": margins}
 
     def ranges(self, spacing: float) -> dict[str, float]:
-        """A wall moves the way it faces, but a body keeps its length along the stream."""
-        facing = self._facing.copy()
-        is_across = np.arange(3) != self.along
-        if self.kind == "body" and facing[is_across].max() > 0.1 * facing.max():
-            facing[self.along] = 0
         reach = np.full(3, min(self._width, 0.5 * self.length))
         if self.kind == "body":
             reach = self.extent.clip(0.05 * self.length, self.length)
         return {
             AXES[axis]: _rounded(_FIRST_RANGE[self.kind] * min(reach[axis], spacing))
-            for axis in np.flatnonzero(facing > 0.4 * facing.max())
+            for axis in np.flatnonzero(self._moves)
         }
 
     def fewest_points(self) -> list[int]:
