@@ -157,7 +157,7 @@ class Driver:
                 run.add(Extended(run.settings.budget, budget))
             self._conversation.extend(budget)
             loop = Loop(self._target, run, self._conversation, queue, followers, on_evaluation)
-            if run.settings.from_stored and not run.spent and not self._unanswered:
+            if run.settings.from_stored and not run.entries:
                 loop.learn(self._stored())
             loop.search(self._unanswered, first_designs(run.problem, run.settings))
             loop.confirm()
@@ -174,7 +174,7 @@ class Driver:
         if not isinstance(self._target, ServiceTarget):
             return []
         settings = self._run.settings
-        records = self._target.stored(settings.fidelity)
+        records = self._target.stored(settings.fidelity, but=self._run.search)
         first = first_designs(self._run.problem, settings)
         baselines = [design.tolist() for design, origin in first if origin is Origin.BASELINE]
         for record in records:

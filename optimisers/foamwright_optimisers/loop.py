@@ -81,7 +81,6 @@ class Loop:
             self._settle_some()
 
     def confirm(self) -> None:
-        self._activity = "confirming"
         for round_number in range(1 + MOST_RUNNERS_UP):
             done = [each.design for each in self._run.confirmations]
             self._under_way = [
@@ -90,6 +89,7 @@ class Loop:
                 if record.design not in done
             ]
             if self._under_way:
+                self._activity = "confirming"
                 self._publish()
                 self._queue.add(self._under_way)
             while self._under_way:

@@ -8,14 +8,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from foamwright.errors import FoamwrightError, RequestError
-from foamwright.model import State, Summary
+from foamwright.model import Origin, Record, State, Summary
 from foamwright.search import SearchLease
 from foamwright_optimisers import journal
 from foamwright_optimisers.errors import OptimiserError
 from foamwright_optimisers.insight import sensitivities_of
 from foamwright_optimisers.journal import Status
 from foamwright_optimisers.pace import Pace
-from foamwright_optimisers.runs import Asked, Run
+from foamwright_optimisers.runs import Entry, Run
 from foamwright_optimisers.service_target import ServiceTarget
 from foamwright_optimisers.settings import Settings
 
@@ -76,7 +76,8 @@ class ServerJournal:
             raise self._refusal
         entries = run.entries[max(0, self._rows_made - 1) :]
         rows = [journal.row_of(entry) for entry in entries]
-        if not self._rows_made:
+        is_first = not self._rows_made
+        if is_first:
             rows.insert(0, journal.head_of(run))
         summary = run.summary()
         summary.activity = status.activity
@@ -88,7 +89,7 @@ class ServerJournal:
         self._unsent.extend(rows)
         self._summary = summary
         self._has_news = True
-        if self._durable and any(isinstance(entry, Asked) for entry in entries):
+        if self._durable and (is_first or not all(map(_can_be_recovered, entries))):
             self._send()
 
     def _keep_sending(self) -> None:
@@ -138,6 +139,11 @@ class ServerJournal:
             # That is why its evaluations were cancelled or refused.
             if refusal.kind == "search_stopped" and isinstance(error, FoamwrightError):
                 raise OptimiserError(str(refusal)) from None
+
+
+def _can_be_recovered(entry: Entry) -> bool:
+    """The answer to a design of the run's own is also among its search's evaluations."""
+    return isinstance(entry, Record) and entry.origin is not Origin.STORED
 
 
 class _Analyst:

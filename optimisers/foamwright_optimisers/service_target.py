@@ -56,13 +56,15 @@ class ServiceTarget:
             self.check(evaluation)
             yield evaluation
 
-    def stored(self, fidelity: str) -> list[Record]:
+    def stored(self, fidelity: str, but: str | None = None) -> list[Record]:
         """The designs that have an answer under the present revision, oldest first.
 
+        Those of the search `but` are left out.
         After an edit of only the objectives or limits, the server scores earlier outputs anew.
         """
         problem = self.description
         evaluations = self.client.evaluations(problem.name, state="done", fidelity=fidelity)
+        evaluations = Results(each for each in evaluations if not but or each.search != but)
         present = {tuple(each.design) for each in evaluations if each.revision == problem.revision}
         earlier = {
             tuple(each.design): each.design

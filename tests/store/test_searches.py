@@ -97,10 +97,11 @@ def test_a_private_server_runs_only_its_own_and_a_shared_one_what_that_leaves(st
     store.workers.beat("w", 3600, name="n", pool="own", remote=False, slots=1, draining=False)
     search = begin(store, holder=None, pool="own")
     for pool in ("", "other"):
-        assert store.searches.tend(pool, {}, 3600, most=1) == ([], [])
+        assert store.searches.tend(pool, {}, 3600, 1, ["p"]) == ([], [])
     store.workers.leave("w")
-    assert store.searches.tend("other", {}, 3600, most=1) == ([], [])
-    assert store.searches.tend("", {}, 3600, most=1)[1][0].search == search
+    assert store.searches.tend("other", {}, 3600, 1, ["p"]) == ([], [])
+    assert store.searches.tend("", {}, 3600, 1, ["another problem"]) == ([], [])
+    assert store.searches.tend("", {}, 3600, 1, ["p"])[1][0].search == search
 
 
 def test_searches_take_turns_however_they_send_and_a_single_design_passes_them_all(store):

@@ -50,8 +50,14 @@ class SearchProcesses:
     async def _tend(self) -> None:
         service = self._service
         held = {search: claim.holder for search, (claim, _) in self._running.items()}
-        limits = (service.settings.lease_s, service.settings.max_searches)
-        lost, claims = await service.write(service.store.searches.tend, service.pool, held, *limits)
+        lost, claims = await service.write(
+            service.store.searches.tend,
+            service.pool,
+            held,
+            service.settings.lease_s,
+            service.settings.max_searches,
+            await asyncio.to_thread(service.intake.catalogue.names),
+        )
         for search in lost:
             await self._end(search)
         for claim in claims:

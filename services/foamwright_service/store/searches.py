@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -132,11 +132,17 @@ class Searches:
             connection.execute(waiting.values(pool=pool))
 
     def tend(
-        self, pool: str, held: Mapping[str, str], lease_s: float, most: int
+        self,
+        pool: str,
+        held: Mapping[str, str],
+        lease_s: float,
+        most: int,
+        problems: Collection[str] = (),
     ) -> tuple[list[str], list[Claim]]:
         """Renews a server's leases, by search, and takes back the expired ones of others.
 
-        Gives the searches that the server no longer holds, and those that it is to start.
+        Gives the searches that the server no longer holds, and those that it is to start. A shared
+        server also starts those that private ones have left behind, if they are of its `problems`.
         """
         now = time.time()
         with self._database.writing() as connection:
@@ -144,7 +150,7 @@ class Searches:
             renewal = ours.values(expires_at=now + lease_s).returning(searches.c.id)
             renewed = set(connection.scalars(renewal)) if held else set()
             _take_back_expired(connection, now)
-            claims = _claim(connection, pool, now + lease_s, most)
+            claims = _claim(connection, pool, now + lease_s, most, problems)
         return [each for each in held if each not in renewed], claims
 
     def has_work(self) -> bool:
@@ -245,14 +251,15 @@ def _take_back_expired(connection: sa.Connection, now: float) -> None:
     connection.execute(expired.values(**gone, state=State.FAILED))
 
 
-def _claim(connection: sa.Connection, pool: str, expires_at: float, most: int) -> list[Claim]:
-    """A shared server also takes the searches that private ones have left behind."""
+def _claim(
+    connection: sa.Connection, pool: str, expires_at: float, most: int, problems: Collection[str]
+) -> list[Claim]:
     is_ours = searches.c.pool == pool
     running = sa.select(sa.func.count()).where(_IS_RUNNING, _ON_SERVER, is_ours)
     room = max(0, most - connection.execute(running).scalar_one())
     if not pool:
         served = sa.select(workers.c.pool).where(workers.c.expires_at > time.time())
-        is_ours |= searches.c.pool.not_in(served)
+        is_ours |= searches.c.pool.not_in(served) & searches.c.problem.in_(problems)
     queued = sa.select(searches.c.id, searches.c.settings).where(searches.c.state == State.QUEUED)
     oldest = queued.where(is_ours).order_by(searches.c.number).limit(room)
     claims = []

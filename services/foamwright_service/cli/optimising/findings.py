@@ -1,5 +1,6 @@
 """What a search has found, as labelled lines."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -16,6 +17,11 @@ _LEAST_SHARE = 0.05
 
 def as_text(lines: Iterable[Line]) -> str:
     return "\n".join(f"{label:<10}  {text}".rstrip() for label, text in lines)
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def findings(
@@ -83,7 +89,7 @@ def _front(problem: ProblemDescription, summary: Summary) -> list[str]:
     front = summary.front
     if not front:
         return []
-    step = -(-len(front) // _MOST_OF_A_FRONT)
+    step = math.ceil(len(front) / _MOST_OF_A_FRONT)
     expressions = [objective.expression for objective in problem.objectives]
     rows = [["", *expressions, "at reference" if summary.confirmations else "", "evaluation"]]
     for number, record in enumerate(front):
@@ -94,10 +100,11 @@ def _front(problem: ProblemDescription, summary: Summary) -> list[str]:
             rows.append(["*" * is_leader, *values, _confirmation(confirmed), record.id or ""])
     if not any(record.id for record in front):
         rows[0][-1] = ""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = ["  ".join(map(str.ljust, row, widths)) for row in rows]
     shown = "" if len(rows) - 1 == len(front) else f", of which {len(rows) - 1} are shown"
-    return [f"{len(front)} designs that no other beats{shown}. * is the most balanced.", *table]
+    return [
+        f"{len(front)} designs that no other beats{shown}. * is the most balanced.",
+        *aligned(rows),
+    ]
 
 
 def _confirmation(confirmed: Record | None) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from foamwright import Client, Search
 from foamwright.model import State
 from foamwright_optimisers import Settings
-from foamwright_service.cli.optimising.findings import as_text, findings
+from foamwright_service.cli.optimising.findings import aligned, as_text, findings
 from foamwright_service.cli.optimising.progress import duration_text, following
 
 _REFRESH_S = 1.0
@@ -59,8 +59,7 @@ def table(searches: Sequence[Search]) -> str:
                 each.created_at[:16].replace("T", " "),
             ]
         )
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join(aligned(rows))
 
 
 def _state(search: Search) -> str:
