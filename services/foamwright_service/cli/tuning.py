@@ -17,8 +17,8 @@ from foamwright_service.fast import saved
 from foamwright_service.fast.saved import Measured
 from foamwright_service.places import cache_dir
 from foamwright_service.problems.catalogue import load_problem
-from foamwright_service.tuning.trials import OutOfTime, Trials
-from foamwright_service.tuning.tuner import NothingHelps, tune
+from foamwright_service.tuning.trials import NothingHelps, OutOfTime, Trials
+from foamwright_service.tuning.tuner import tune
 
 _RESUME = "What was solved is remembered, so the same command goes on from here."
 _KEEP_JOURNAL_S = 14 * 86_400
@@ -39,7 +39,8 @@ def run(
         print(f"{problem.name} is tuned already, and has not changed since. --again tunes it anew.")
         print(summary(problem.tuning.measured))
         return True
-    journal = _journal(f"{problem.untuned_identity} {tolerance}")
+    watched = list(problem.fidelities["standard"].watched)
+    journal = _journal(f"{problem.untuned_identity} {watched} {tolerance}")
     workers = workers or len(os.sched_getaffinity(0))
     try:
         with Trials(problem, journal, workers, cpu_s, wall_s) as trials, _progress() as tell:

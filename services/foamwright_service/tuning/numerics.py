@@ -123,6 +123,9 @@ class Numerics:
         return lines
 
 
+LIGHT = Numerics(pressure_solver="one multigrid cycle", transport_solver="two DILU sweeps")
+
+
 def has_optional_functions(survey: Survey) -> bool:
     """Whether `only_read_functions` changes anything."""
     fewest = Numerics(only_read_functions=True)

@@ -17,16 +17,15 @@ from foamwright_service.fast.flow import Flow
 from foamwright_service.fast.recipe import FastRecipe
 from foamwright_service.fast.stopping import History, Rule
 from foamwright_service.tuning import numerics as choices
-from foamwright_service.tuning.numerics import Numerics
+from foamwright_service.tuning.numerics import LIGHT, Numerics
 from foamwright_service.tuning.setting import Setting
 from foamwright_service.tuning.trace import Trace
 
-_LIGHT = Numerics(pressure_solver="one multigrid cycle", transport_solver="two DILU sweeps")
-_SIMPLEC = dataclasses.replace(_LIGHT, consistent=True, pressure=1.0)
+_SIMPLEC = dataclasses.replace(LIGHT, consistent=True, pressure=1.0)
 OPENERS = (
     dataclasses.replace(_SIMPLEC, velocity=0.9, turbulence=0.9, energy=0.9, density=0.3),
     _SIMPLEC,
-    _LIGHT,
+    LIGHT,
     Numerics(),
 )
 _RUNGS = {
@@ -166,7 +165,7 @@ class Race:
         behind_after = math.inf
         cpu_s = 2 * setting.own.cpu_s + 1
         if leader:
-            behind_after = 1.5 * leader.trace.settled_at(2 * tolerance) + _SHORTEST_WINDOW
+            behind_after = 1.2 * leader.trace.settled_at(2 * tolerance) + _SHORTEST_WINDOW / 2
             cpu_s = 1.6 * leader.trace.cpu_s + 0.5
         rule = setting.converged(_SHORTEST_WINDOW)
         recipe = FastRecipe(

@@ -36,6 +36,10 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
+class NothingHelps(Exception):
+    """The message says why."""
+
+
 class OutOfTime(Exception):
     """The budget ended before tuning did. What was solved is remembered."""
 

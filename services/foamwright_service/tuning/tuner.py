@@ -16,7 +16,6 @@ import numpy as np
 
 from foamwright_service.casekit.foamfile import Reals
 from foamwright_service.errors import ProblemError
-from foamwright_service.fast import stopping
 from foamwright_service.fast.flow import Flow
 from foamwright_service.fast.recipe import FastRecipe, Settings
 from foamwright_service.fast.saved import Measured, Tuning
@@ -29,23 +28,18 @@ from foamwright_service.tuning.numerics import Numerics
 from foamwright_service.tuning.race import OPENERS, Entrant, Race
 from foamwright_service.tuning.samples import Sample
 from foamwright_service.tuning.setting import Setting
-from foamwright_service.tuning.survey import Survey
 from foamwright_service.tuning.trace import Trace
-from foamwright_service.tuning.trials import Trials
+from foamwright_service.tuning.trials import NothingHelps, Trials
+from foamwright_service.tuning.truth import converged_answer
 
 TOLERANCE = 0.005
-PAYS_AFTER = 25  # designs: tuning spends no more than it expects to have saved by then
+PAYS_AFTER = 26  # designs: tuning spends no more than it expects to have saved by then
 WORTH_KEEPING = 1.25  # the least gain
 _CHECKS = 2
-_RACE_SHARE = 0.45
 _FEWEST_DESIGNS = 4
 _MOST_DESIGNS = 120
 _TRAINING_SEED = 1
 _CHECKING_SEED = 2
-
-
-class NothingHelps(Exception):
-    """The message says why."""
 
 
 class _Unsafe(Exception):
@@ -95,37 +89,12 @@ def _first_look(trials: Trials, tell: Callable[[str, str], None], tolerance: flo
 
     survey = trials.survey(baseline, own)
     ((truth, noise),) = trials.each(
-        lambda sample: _truth(trials, survey, sample, own, own.iterations, tolerance), [baseline]
+        lambda sample: converged_answer(trials, survey, sample, own, own.iterations, tolerance),
+        [baseline],
     )
     gap = own.errors(truth)[-1]
     tell("Solving the case as it is", f"its answer is {gap:.2%} from the converged one")
     return Setting(trials, tell, survey, tolerance, baseline, own, truth, noise)
-
-
-def _truth(
-    trials: Trials, survey: Survey, sample: Sample, solved: Trace, usual: int, tolerance: float
-) -> tuple[Mapping[str, Reals], float]:
-    """Carries a solve on with the case's own settings, which `usual`ly take so many iterations.
-
-    Gives the converged outputs, and by how much they still move if they never come to rest.
-    """
-    rule = Rule(window=max(10, usual // 5), tolerance=tolerance / 5, least_sizes=solved.least_sizes)
-    start = solved.flow.as_start() if solved.flow else None
-    recipe = FastRecipe(Numerics().settings(survey, 3 * usual + 50), rule, start)
-    trace = trials.by_recipe("truth", sample, recipe, solved.flow)
-    if not trace.failure:
-        return trace.answer, 0.0
-    if len(trace.residuals) <= rule.window:
-        raise NothingHelps(f"Its solver cannot be restarted and followed ({trace.failure})")
-    recent = {name: values[-rule.window :] for name, values in trace.history.items()}
-    mean = {name: values.mean(axis=0) for name, values in recent.items()}
-    noise = float(stopping.distances(recent, mean, solved.least_sizes).max())
-    if not noise <= tolerance:
-        raise NothingHelps(
-            f"Solved further, its outputs still move by {noise:.1%}, so there is no converged "
-            "answer for a faster recipe to reach."
-        )
-    return mean, noise
 
 
 class _Tuner:
@@ -134,13 +103,15 @@ class _Tuner:
         self._trials = setting.trials
         self._problem = setting.trials.problem
         self._points = max(1, len(setting.trials.fidelity.points))
-        self._fast_cpu_s = setting.own.cpu_s / 4  # until more is known
+        self._fast_cpu_s = setting.own.cpu_s / 6  # until more is known
         self._checks: list[_Check] = []
         self._failing = 0.0  # the share of designs that the recipe leaves to the case's own
 
     def run(self) -> tuple[Tuning, StartModel]:
         race = Race(self._setting, self._another_flow())
-        stop_at = self._trials.spent_cpu_s + _RACE_SHARE * self._spare_cpu_s()
+        # With few variables, good start fields are cheap to learn and leave the solver little to do.
+        share = min(0.15 + 0.025 * len(samples.features(self._problem)), 0.4)
+        stop_at = self._trials.spent_cpu_s + share * self._spare_cpu_s()
         race.run(lambda: self._trials.spent_cpu_s < stop_at)
         entrant = race.leader
         failed: list[Numerics] = []
@@ -260,10 +231,10 @@ class _Tuner:
 
     def _note_cost(self, replays: list[Replay]) -> None:
         """A fitted rule stops at about twice the iterations that the outputs take to settle."""
-        traces = [replay.trace for replay in replays[-5:]]
+        traces = [replay.trace for replay in replays[-4:]]
         rows = [2 * trace.settled_at(self._setting.tolerance) + 3 for trace in traces]
         costs = [trace.cpu_s_at(row) for trace, row in zip(traces, rows, strict=True)]
-        self._fast_cpu_s = float(np.mean(costs))
+        self._fast_cpu_s = min(costs)  # The finished model does better than those on the way.
 
     def _held_out(
         self, entrant: Entrant, recipe: FastRecipe, base: Flow
@@ -281,7 +252,7 @@ class _Tuner:
             own = self._trials.as_written(sample) if self._checks_from_rest else None
             solved = own if own and not own.failure else fast
             usual = setting.own.iterations
-            truth, _ = _truth(
+            truth, _ = converged_answer(
                 self._trials, setting.survey, sample, solved, usual, setting.tolerance
             )
             return _Check(sample, own, truth), fast
