@@ -84,14 +84,18 @@ def untouched(name, folder, count):
     path = folder / f"{name}-untouched.json"
     known = json.loads(path.read_text()) if path.exists() else {}
     rows = []
-    for drawn, design in enumerate(fresh_designs(problem), 1):
+    designs = fresh_designs(problem)
+    unsolved = 0
+    while len(rows) < count:
+        design = next(designs)
         if repr(design) not in known:
             known[repr(design)] = solve_untouched(problem, design)
             path.write_text(json.dumps(known))
         if known[repr(design)]:
             rows.append((design, known[repr(design)]))
-        if len(rows) == count:
-            return rows, drawn - count
+        else:
+            unsolved += 1
+    return rows, unsolved
 
 
 def cpu_s():

@@ -109,7 +109,7 @@ class _Tuner:
 
     def run(self) -> tuple[Tuning, StartModel]:
         race = Race(self._setting, self._another_flow())
-        # With few variables, good start fields are cheap to learn and leave the solver little to do.
+        # With few variables, good start fields are cheap, and leave the solver little to do.
         share = min(0.15 + 0.025 * len(samples.features(self._problem)), 0.4)
         stop_at = self._trials.spent_cpu_s + share * self._spare_cpu_s()
         race.run(lambda: self._trials.spent_cpu_s < stop_at)
@@ -170,7 +170,7 @@ class _Tuner:
         trace = entrant.trace
         settled = trace.settled_at(setting.tolerance / 2)
         strictest = setting.converged(max(6, settled // 3), float(trace.residuals[settled]))
-        longest = entrant.numerics.settings(setting.survey, 3 * trace.iterations + 20)
+        longest = entrant.numerics.settings(setting.survey, int(1.3 * trace.iterations) + 30)
         model, replays = self._trained(entrant, FastRecipe(longest, strictest, None))
 
         recipe = FastRecipe(longest, strictest, model.write)

@@ -51,6 +51,12 @@ def command(
     if fidelity not in problem.fidelities:
         hint = suggestion(fidelity, list(problem.fidelities))
         raise ProblemError(f"has no fidelity {fidelity}. {hint}", str(source.folder / FILE_NAME))
+    if problem.was_tuned and not problem.tuning:
+        typer.echo(
+            "Warning: the problem has been edited since it was tuned, so it is solved as you wrote "
+            "it. Run `foamwright tune` again.",
+            err=True,
+        )
     pairs = zip(problem.spec.variables, problem.example, strict=True)
     typer.echo(f"{problem.name}: {', '.join(f'{name} = {value}' for name, value in pairs)}")
     try:

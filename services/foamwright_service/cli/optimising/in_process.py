@@ -14,6 +14,7 @@ from foamwright_optimisers.pace import Pace
 from foamwright_optimisers.run_file import begun_run
 from foamwright_service.cli.optimising.findings import as_text, findings
 from foamwright_service.cli.optimising.progress import following
+from foamwright_service.cli.optimising.tuning_hint import TuningHint
 
 
 def with_defaults(
@@ -42,6 +43,7 @@ def run_here(target: Target, settings: Settings, save: Path | None, as_json: boo
     """Ctrl-C or a fault, even in the confirmation, does not hide what the search has found."""
     started: Run | None = None
     pace = Pace()
+    hint = TuningHint(target.description, settings.fidelity, settings.budget)
     try:
         with following(target.description) as show:
 
@@ -55,7 +57,11 @@ def run_here(target: Target, settings: Settings, save: Path | None, as_json: boo
 
                 show(summarise, settings.budget)
 
-            on_evaluation = _print_json if as_json else None
+            def on_evaluation(evaluation: Evaluation) -> None:
+                hint.consider(evaluation)
+                if as_json:
+                    _print_json(evaluation)
+
             return drive(
                 target,
                 settings,
