@@ -58,7 +58,7 @@ def try_out(found, name, reference, flags):
             start = starts[0].parent if starts else folder / "kept/case"
             solved = start / reference["solver_in"]
             result["mesh"] = by_hand.meshes(solved)
-            logs = sorted(solved.glob("log.*Foam*"), key=lambda path: "potential" in path.name)
+            logs = solved.glob("log.*")
             result["endings"] = [by_hand.ending(log.read_text("latin-1")) for log in logs]
     return result | {"cpu_s": round(sum(os.times()[:4]) - began, 1)}
 

@@ -54,6 +54,7 @@ class InspectedCase:
     files: list[str]  # in `written` and around it
     expander: Callable[[Path], Expand]  # for the case in a folder
     unready: str | None = None  # why the steps did not reach the solver; there is then no mesh
+    solved: list[str] | None = None  # the volume fields that one step of the solver wrote
 
     @functools.cached_property
     def controls(self) -> Controls:

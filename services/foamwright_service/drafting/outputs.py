@@ -138,8 +138,12 @@ def _add_suitable(draft: Draft, case: InspectedCase) -> str:
     temperature = _first(r"T(\.\w+)?", fields)
     if temperature:
         means["mean_T"] = temperature
+    if not goal and not fields:  # The solver only moves the mesh, or works on a surface.
+        volume = f'type exprField; {_LIBRARY} field cell; expression "vol()"; autowrite false;'
+        add_function(draft, case, "cell", volume, region)
+        means["mean_cell_volume"] = "cell"
     if not goal and not means:
-        field = _first("p_rgh|p", fields) or _first(".*", fields or case.field_names(region)) or "p"
+        field = _first("p_rgh|p", fields) or fields[0]
         means[_free_name(draft, f"mean_{field}")] = field
         goal = f"mean({next(iter(means))})"
     for name, field in means.items():
@@ -187,17 +191,17 @@ def _add_pressure_drop(draft: Draft, case: InspectedCase, driver: Quantity) -> s
 
 
 def _solved_fields(case: InspectedCase, region: str) -> list[str]:
-    """A case may hold fields that its solver never reads. Those with an equation come first."""
-    solution = case.controls.read(posixpath.join("system", region, "fvSolution"))
-    equations = " ".join(solution.keys("solvers"))
+    """A case may hold fields that its solver never reads. Those that it starts from come first."""
+    given = case.field_names(region)
+    if case.solved is not None:
+        written = [posixpath.basename(n) for n in case.solved if posixpath.dirname(n) == region]
+        return sorted(written, key=lambda name: name not in given)
+    equations = case.controls.read(posixpath.join("system", region, "fvSolution")).keys("solvers")
     has_energy = any((case.solver.case / "constant" / region).glob("thermo*"))
-    unread = [] if has_energy or re.search(r"\bT", equations) else ["T"]
-    if not re.search(r"\bh?U|\bp|\bPhi|\brho", equations) or case.solver.name == "solidFoam":
-        unread.append("U")
+    unread = [] if has_energy or re.search(r"\bT", " ".join(equations)) else ["T"]
     if case.solver.name in DIRECT_SOLVERS:
         unread += ["p", "T"]
-    names = [name for name in case.field_names(region) if name not in unread]
-    return sorted(names, key=lambda name: name not in re.findall(r"\w+", equations))
+    return [name for name in given if name not in unread]
 
 
 def _first(pattern: str, names: list[str]) -> str | None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import gzip
 import hashlib
 import os
 import re
@@ -11,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from foamwright.model import Reason
-from foamwright_service.casekit import dictionary, foamfile
+from foamwright_service.casekit import Case, dictionary, foamfile
 from foamwright_service.drafting import steps
 from foamwright_service.drafting.draft import Draft, Table
 from foamwright_service.drafting.inspected import InspectedCase
@@ -28,7 +29,7 @@ from foamwright_service.problems.toml_file import FILE_NAME
 
 # A case that takes longer to mesh is drafted from its own files, if they say enough.
 _PATIENCE_CPU_S = 10.0
-_LACKS_A_TOOL = re.compile(r": not found|command not found|^wmake ")
+_LACKS_A_TOOL = re.compile(r"not found|^wmake ")
 _REPEATS = re.compile(r"(?m)^\s*(for|while|until)\b|\w\s*\(\)")
 
 
@@ -75,7 +76,9 @@ class _Trial:
         first = self._fidelity.recipe.steps[0]
         is_script = first.role == "solve" and first.run.startswith("./")
         self.script = first.run.removeprefix("./") if is_script else None
+        self._needs_mesh = needs_mesh
         self._may_go_on = False
+        self._solved: list[str] | None = None
         self._calls: list[Call] = []  # the solver runs, of which each builds on the one before
         self._kept: Call | None = None  # the last of them, on a copy of its case if need be
         self._inputs: dict[str, str] = {}
@@ -120,17 +123,27 @@ class _Trial:
         self._calls.append(solver)
         self._kept = solver
         self._inputs = inputs
-        if not self._may_go_on:
+        self._solved = None
+        if self._needs_mesh and not self._may_go_on:
             return False
         copy = solver.case.with_name(f"{solver.case.name}.ready{len(self._calls)}")
         shutil.copytree(solver.case, copy, symlinks=True)
         self._kept = dataclasses.replace(solver, case=copy)
+        self._solved = self._after_one_step(solver, output)
+        return self._may_go_on
+
+    def _after_one_step(self, solver: Call, output: Path) -> list[str] | None:
+        """The volume fields that the solver has written, such as `U` or `air/T`."""
         control = solver.case / "system/controlDict"
         whole = control.read_bytes()
+        earlier = set(Case(solver.solved_part).times.values())
         foamfile.replace(control, whole, b"\nstopAt writeNow;\n")
         self._run.run_tool(solver, output)
         foamfile.replace(control, whole)
-        return True
+        for time in set(Case(solver.solved_part).times.values()) - earlier:
+            files = [path for path in sorted(time.rglob("*")) if _is_volume_field(path)]
+            return [str(path.relative_to(time)).removesuffix(".gz") for path in files]
+        return None
 
     def _builds_on_the_last(self, solver: Call, inputs: dict[str, str]) -> bool:
         """Otherwise it solves a variant, or the same again, and the answer is already there."""
@@ -139,14 +152,13 @@ class _Trial:
             return True
         if solver.case != last.case:
             return False
-        changed = {name.partition("/")[0] for name, _ in inputs.items() ^ self._inputs.items()}
+        changed = [name for name, old in self._inputs.items() if inputs.get(name, old) != old]
+        if any(name.startswith("0/") for name in changed):
+            return True
         control = (solver.case / "system/controlDict").read_text("latin-1")
-        start = dictionary.lookup(control, "startTime") or "0"
-        resumes = dictionary.lookup(control, "startFrom") == "latestTime" or start.strip("0.") != ""
-        is_only_tuned = all(
-            name.endswith("fvSolution") for name, _ in inputs.items() - self._inputs.items()
-        )
-        return "0" in changed or (resumes and not is_only_tuned)
+        starts_later = (dictionary.lookup(control, "startTime") or "0").strip("0.") != ""
+        resumes = starts_later or dictionary.lookup(control, "startFrom") == "latestTime"
+        return resumes and any(not name.endswith("fvSolution") for name in changed)
 
     def _inspected(self, planned: list[str | Table], unready: str | None) -> InspectedCase:
         template = self._fidelity.template
@@ -163,7 +175,16 @@ class _Trial:
             return solving.expander(dataclasses.replace(solver, case=case), self._workspace)
 
         return InspectedCase(
-            planned, solver, self._run.root, self._start, place, written, files, expander, unready
+            planned,
+            solver,
+            self._run.root,
+            self._start,
+            place,
+            written,
+            files,
+            expander,
+            unready,
+            self._solved,
         )
 
 
@@ -175,6 +196,13 @@ def _why(failure: Exception | None) -> str:
 
 def _names_solver(word: str) -> bool:
     return word in ("getApplication", "application", "foamRunTutorials", "solver")
+
+
+def _is_volume_field(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        return bool(re.search(rb"class\s+vol(Scalar|Vector)Field;", file.read(2000)))
 
 
 def _inputs(case: Path) -> dict[str, str]:

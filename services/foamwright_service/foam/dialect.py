@@ -46,6 +46,8 @@ def _foundation_clue(case: Path, control: str) -> str | None:
     for key in ("solver", "regionSolvers"):
         if not application and dictionary.lookup(control, key):
             return f"its controlDict names a `{key}` and no application"
+    if application == "electrostaticFoam":  # which has physicalProperties in both lines
+        return None
     for name, others in _RENAMED.items():
         for file in [*case.glob(f"constant/{name}"), *case.glob(f"constant/*/{name}")]:
             if not any(any(file.parent.glob(f"{other}*")) for other in others):

@@ -216,7 +216,8 @@ class Run:
             solver = fast_solve.applied(self._fast, solver, self._values, self._workspace.spares)
         self._keep_log(output)
         solving.run_watched(solver, output, self.watch, self._workspace, self._installation)
-        if solver.name in DIRECT_SOLVERS and self._fidelity.readings:
+        has_tables = (solver.case / "postProcessing").exists()
+        if solver.name in DIRECT_SOLVERS and self._fidelity.readings and not has_tables:
             self.run_tool(calls.post_processing(solver))
 
     def _solve_watching(self, guess: int) -> int:

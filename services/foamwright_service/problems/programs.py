@@ -11,7 +11,8 @@ _MESHER = re.compile(
 )
 _SOLVER = re.compile(r"(?!potentialFoam|paraFoam)\w+(?<!To)Foam|foamRun|foamMultiRun")
 OTHER_MESHERS = ("gmsh", "netgen", "tetgen", "salome", "openscad", "freecadcmd", "FreeCADCmd")
-DIRECT_SOLVERS = ("potentialFoam", "overPotentialFoam", "magneticFoam")  # have no iterations
+# Their logs show no iterations.
+DIRECT_SOLVERS = ("potentialFoam", "overPotentialFoam", "magneticFoam", "financialFoam")
 
 
 def is_generator(name: str) -> bool:
