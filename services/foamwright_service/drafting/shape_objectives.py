@@ -35,7 +35,12 @@ def add_objective(
     """`patches` are the shape's in the mesh, whose `boundary` this is."""
     inlets, outlets = _openings(case, boundary)
     writer = _Writer(draft, case)
-    is_duct = shape.enclosure.kind == "duct"
+    open_area, wall_area = (
+        np.linalg.norm(boundary.areas_of(boundary.of_type(kind)), axis=1).sum()
+        for kind in ("patch", "wall")
+    )
+    # A plate or a sheet encloses nothing, yet it may stand in an open stream.
+    is_duct = shape.enclosure.kind == "duct" and wall_area > open_area
     if "U" not in case.field_names(case.regions[0]) and not inlets:
         outputs.add_outputs(draft, case)
     elif is_duct and inlets and outlets:

@@ -59,7 +59,7 @@ class Shapes:
         return Deformation(self.sources, values, root)
 
     def measure(self, values: Mapping[str, Any], wanted: set[str]) -> dict[str, float]:
-        """At least the `wanted` outputs, from the saved baselines."""
+        """Those of their outputs that are `wanted`, from the saved baselines."""
         outputs: dict[str, float] = {}
         for source in self.sources:
             names = wanted & {f"{name}_{each}" for name in source.specs for each in MEASURES}
@@ -70,5 +70,5 @@ class Shapes:
                     source.baseline_file,
                 )
             if names and source.saved:
-                outputs |= source.saved.measure(values)
+                outputs |= source.saved.measure(values, names)
         return outputs

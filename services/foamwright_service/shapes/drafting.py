@@ -160,6 +160,7 @@ class _Layout:
 def _lattice(name: str, table: Table, layout: _Layout) -> Table:
     """Adds control points where they are furthest apart, until enough of them move the wall."""
     points = layout.fewest_points()
+    points[int(layout.extent.argmax())] = 3  # with fewer, the shape could not bend
     symmetry = layout.symmetry()
     weights = np.where(np.arange(3) == layout.along, 1.5, 1)
     while True:
@@ -171,10 +172,8 @@ def _lattice(name: str, table: Table, layout: _Layout) -> Table:
         effects = _effects(Shape(name, ShapeSpec(**table, **lattice), layout.boundary))
         ranked = sorted(effects, key=lambda key: -effects[key])
         strong = [key for key in ranked if effects[key] > _WEAK * effects[ranked[0]]]
-        if (
-            len(strong) >= _ENOUGH_VARIABLES[len(lattice["move"])]
-            or math.prod(points) > 10 * MOST_VARIABLES
-        ):
+        is_enough = len(strong) >= _ENOUGH_VARIABLES[len(lattice["move"])]
+        if is_enough or math.prod(points) > 10 * MOST_VARIABLES:
             break
         gaps = weights * layout.extent / points
         points[max(layout.can_vary(), key=lambda axis: gaps[axis])] += 1

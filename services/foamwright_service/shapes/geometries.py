@@ -9,11 +9,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from foamwright_service.casekit.foamfile import Reals
 from foamwright_service.errors import ProblemError
 from foamwright_service.shapes.boundary import Boundary
 from foamwright_service.shapes.shape import Mover, Shape
-from foamwright_service.shapes.spec import ShapeSpec
+from foamwright_service.shapes.spec import MEASURES, ShapeSpec
 
 
 class Geometry:
@@ -27,18 +29,32 @@ class Geometry:
                 self.shapes.append(Shape(name, spec, boundary))
             except ValueError as error:
                 raise ProblemError(f"shapes.{name}: {error}.", "problem.toml") from None
-        self._mover = Mover(self.shapes, boundary.points)
+        # Most points of a 2-D mesh's boundary are on its front and back alone.
+        self._used = np.unique(boundary.faces_of(boundary.other_than([])).vertices)
+        self._mover = Mover(self.shapes, boundary.points[self._used])
 
     def moved(self, values: Mapping[str, Any]) -> Reals:
-        """The boundary's points, for a design."""
-        return self._mover.moved(values)
+        """The boundary's points, for a design. Those that no wall uses are left at rest."""
+        points = self.boundary.points.copy()
+        points[self._used] = self._mover.moved(values)
+        return points
 
     def is_moved_by(self, values: Mapping[str, Any]) -> bool:
         return any(values[name] for shape in self.shapes for name in shape.controls)
 
-    def measure(self, values: Mapping[str, Any]) -> dict[str, float]:
+    def measure(
+        self, values: Mapping[str, Any], wanted: set[str] | None = None
+    ) -> dict[str, float]:
+        """The shapes' outputs by name: all of them, or those that are `wanted`."""
         points = self.moved(values)
-        return {key: each for shape in self.shapes for key, each in shape.measure(points).items()}
+        outputs = {}
+        for shape in self.shapes:
+            corners = shape.enclosure.corners(points)
+            for measure in MEASURES:
+                name = f"{shape.name}_{measure}"
+                if wanted is None or name in wanted:
+                    outputs[name] = getattr(shape.gauge, measure)(corners)
+        return outputs
 
     def objection(self, values: Mapping[str, Any]) -> str | None:
         points = self.moved(values)

@@ -21,7 +21,10 @@ def most_faced(areas: Reals) -> int:
 
 class Gauge:
     """Thickness is measured between pairs of points that face each other along `axis` on the
-    undeformed surface, and that move with it. `region` is the (2, 3) box in which they lie."""
+    undeformed surface, and that move with it. `region` is the (2, 3) box in which they lie.
+
+    Each measure takes the moved `corners` of the enclosure's triangles.
+    """
 
     def __init__(self, enclosure: Enclosure, region: Reals, axis: int | None = None) -> None:
         self._enclosure = enclosure
@@ -30,23 +33,21 @@ class Gauge:
         areas = area_vectors(self._corners[: enclosure.own_count])
         self.axis = most_faced(flattened(areas, enclosure.boundary.flat)) if axis is None else axis
 
-    def measure(self, points: Reals) -> dict[str, float]:
-        """With the boundary's points moved to `points`."""
+    def volume(self, corners: Reals) -> float:
+        return self._enclosure.volume(corners)
+
+    def area(self, corners: Reals) -> float:
         boundary = self._enclosure.boundary
-        corners = self._enclosure.corners(points)
-        volume = self._enclosure.volume(corners)
         if boundary.flat is None or boundary.wedge:
             own = corners[: self._enclosure.own_count]
-            area = np.linalg.norm(area_vectors(own), axis=1).sum()
-        else:
-            area = volume / np.ptp(boundary.points[:, boundary.flat])
-        thicknesses = self.thicknesses(corners)
-        return {
-            "volume": volume,
-            "area": float(area),
-            "min_thickness": float(thicknesses.min()),
-            "max_thickness": float(thicknesses.max()),
-        }
+            return float(np.linalg.norm(area_vectors(own), axis=1).sum())
+        return self.volume(corners) / float(np.ptp(self._corners[:, :, boundary.flat]))
+
+    def min_thickness(self, corners: Reals) -> float:
+        return float(self.thicknesses(corners).min())
+
+    def max_thickness(self, corners: Reals) -> float:
+        return float(self.thicknesses(corners).max())
 
     def thicknesses(self, corners: Reals) -> Reals:
         """Negative where one side has passed through the other. A sheet has the one value 0."""

@@ -88,13 +88,11 @@ class Shape:
         """(n, 3, 3): its own patches, where the boundary's points have moved to `points`."""
         return self.enclosure.corners(points)[: self.enclosure.own_count]
 
-    def measure(self, points: Reals) -> dict[str, float]:
-        """Its outputs by name."""
-        return {f"{self.name}_{key}": value for key, value in self.gauge.measure(points).items()}
-
     def objection(self, points: Reals) -> str | None:
         """A sentence on why the surface is unsound there, which no cell need show."""
-        if self.gauge.thicknesses(self.enclosure.corners(points)).min() < 0:
+        thicknesses = self.gauge.thicknesses(self.enclosure.corners(points))
+        # Shells that all but touch, as in a CAD model, graze each other at any bend.
+        if thicknesses.min() < -1e-3 * thicknesses.max():
             return f"The two sides of {self.name} pass through each other."
         before = area_vectors(self.triangles(self.boundary.points))
         after = area_vectors(self.triangles(points))
