@@ -183,6 +183,10 @@ def main():
     summarise("Development", [row for row in rows if row["name"] in cases.DEVELOPMENT])
     summarise("Held back", [row for row in rows if row["name"] in cases.HELD_BACK])
     summarise("All", rows)
+    for row in rows:
+        if not row["stop"]:
+            alone = ", ".join(f"{key} {error:.2%}" for key, error in row["alone"].items())
+            print(f"{row['name']} was never stopped. Alone, these were: {alone or 'none'}")
 
 
 if __name__ == "__main__":
