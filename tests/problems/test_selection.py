@@ -86,6 +86,20 @@ def test_file_that_a_step_writes_elsewhere_is_no_edit(tmp_path):
     assert load_problem(folder).revision == before
 
 
+@pytest.mark.parametrize(
+    "line", ['open(DIARY, "a").close()', 'Path(DIARY).write_text("1")', "np.savetxt(DIARY, [1])"]
+)
+def test_file_that_a_hook_writes_elsewhere_is_no_edit(tmp_path, line):
+    hooks = f'DIARY = "{tmp_path}/diary"\nTABLE = "{tmp_path}/table"\ndef never(): {line}'
+    folder = write(problems.quick(tmp_path), {"more.py": hooks, "../diary": "", "../table": ""})
+    edit(folder / "hooks.py", "from foam", "from . import more\nfrom foam")
+    before = load_problem(folder).revision
+    write(tmp_path, {"diary": "1"})
+    assert load_problem(folder).revision == before
+    write(tmp_path, {"table": "1"})
+    assert load_problem(folder).revision != before
+
+
 @pytest.mark.parametrize("place", [".", "case"])
 def test_notes_and_results_are_no_edit(tmp_path, place):
     folder = write(problems.channel(tmp_path), {"hooks.py": '"""See notes.md."""\nDATA = "data"'})

@@ -54,7 +54,7 @@ def _state_the_end(draft: Draft, case: InspectedCase) -> None:
     if control.get("stopAt") == "nextWrite":
         interval = _number(control.get("writeInterval") or "")
         length = interval * step if control.get("writeControl") == "timeStep" else interval
-    end = min(_number(control.get("startTime") or "") + length, case.controls.end_time() or length)
+    end = _number(control.get("startTime") or "") + length
     draft.set_entry(_control_file(case), "stopAt", "endTime")
     draft.set_entry(_control_file(case), "endTime", f"{end:.12g}")
 

@@ -29,7 +29,7 @@ _WRITES = re.compile(
     r"""(?m)(?:>|\s--?o(?:ut(?:put)?)?[ =]|\btee(?: -a)? )\s*["']?([^\s"';&|>)]+)"""
     r"""|\b(?:cp|mv|rsync|mkdir|touch)\b[^;&|>\n]* ["']?([^\s"';&|>)]+)["']?[ \t]*(?=$|[;&|)])"""
 )
-_PYTHON_WRITES = re.compile(r"""open\(\s*["']([^"']+)["']\s*,\s*(?:mode\s*=\s*)?["'][wax]""")
+_WRITER = re.compile(r"to_(csv|json|excel|parquet|pickle)|save\w*|makedirs|FileHandler|basicConfig")
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,31 @@ def _in_python(source: bytes, text: str) -> Mentions:
         return in_shell(text)
     strings = list(_strings(tree))
     paths = _paths_in(strings) | {each for each in strings if "\n" not in each}
-    return Mentions(paths, frozenset(_PYTHON_WRITES.findall(text)))
+    return Mentions(paths, frozenset(_written_by(tree)))
+
+
+def _written_by(tree: ast.AST) -> Iterator[str]:
+    """The strings in each call that writes a file, and in the variables that the call uses."""
+    assigned = {
+        target.id: node.value
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Assign)
+        for target in node.targets
+        if isinstance(target, ast.Name)
+    }
+    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
+        name = ast.unparse(call.func).rpartition(".")[2]
+        modes = [each for each in _strings(call) if re.fullmatch(r"[wax][bt+]?", each)]
+        if name.startswith("write_") or name in ("mkdir", "touch"):
+            place: ast.AST = call.func  # its arguments are the content, which may have been read
+        elif _WRITER.fullmatch(name) or (name == "open" and modes):
+            place = call.args[0] if call.args and name != "open" else call
+        else:
+            continue
+        yield from _strings(place)
+        for node in ast.walk(place):
+            if isinstance(node, ast.Name) and node.id in assigned:
+                yield from _strings(assigned[node.id])
 
 
 def _strings(node: ast.AST) -> Iterator[str]:
