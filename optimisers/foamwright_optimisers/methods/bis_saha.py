@@ -26,10 +26,13 @@ class BiSSAHA(Search):
     def start(self) -> Steps[None]:
         yield from self.initial_sample(max(4, round(5 * self.budget / 11)))
         self.swarm = SocialSwarm(self.rng, self.archive.x, self.box)
-        self.scores, self.threshold = self.archive.y, self.archive.best_y
+        self.scores = self.archive.y
+        self.threshold = self.archive.best_y
 
     def iterate(self, t: int) -> Steps[None]:
-        swarm, archive, scores = self.swarm, self.archive, self.scores
+        swarm = self.swarm
+        archive = self.archive
+        scores = self.scores
         models = [archive.model("cubic"), archive.model("inverse multiquadric")]
         for _ in range(99):
             swarm.learn(scores)
@@ -39,7 +42,8 @@ class BiSSAHA(Search):
             yield from self.evaluate(swarm.x[self.lowest_new(swarm.x, -np.ptp(both, axis=0))])
 
         seeds = self._spread_over_clusters()[: len(swarm.x)]
-        swarm.x, self.scores = archive.x[seeds], archive.y[seeds]
+        swarm.x = archive.x[seeds]
+        self.scores = archive.y[seeds]
         if self.spent >= round(6 * self.budget / 11):
             x = self._local_minimum()[None]
             if archive.model("cubic")(x)[0] < self.threshold:
@@ -56,7 +60,8 @@ class BiSSAHA(Search):
         return np.asarray(shuffled[np.lexsort((clusters, turns))])
 
     def _local_minimum(self) -> Floats:
-        archive, rng = self.archive, self.rng
+        archive = self.archive
+        rng = self.rng
         nearest = archive.distances[archive.y.argmin()].argsort(kind="stable")
         near = archive.x[nearest[: max(2, round(self.budget / 22))]]
         box = near.min(axis=0), near.max(axis=0)

@@ -25,7 +25,8 @@ class DifferentialEvolution(Search):
     ) -> None:
         super().__init__(space, budget, seed)
         self.size = min(max(2 * self.d, 10), 50) if population is None else population
-        self.f, self.cr = f, cr
+        self.f = f
+        self.cr = cr
         if not (isinstance(self.size, int) and self.size >= 4):
             raise SettingError(f"population is {population!r}. Give a whole number, 4 or more.")
         if not (isinstance(f, int | float) and 0 < f <= 2):
@@ -35,11 +36,13 @@ class DifferentialEvolution(Search):
 
     def start(self) -> Steps[None]:
         yield from self.initial_sample(self.size)
-        self.x, self.y = self.archive.x.copy(), self.archive.y.copy()
+        self.x = self.archive.x.copy()
+        self.y = self.archive.y.copy()
 
     def iterate(self, t: int) -> Steps[None]:
         rng = self.rng
         trials = redraw(rng, crossover(rng, self.x, rand_1(rng, self.x, self.f), self.cr), self.box)
         values = yield from self.evaluate(trials)
         better = values <= self.y
-        self.x[better], self.y[better] = trials[better], values[better]
+        self.x[better] = trials[better]
+        self.y[better] = values[better]

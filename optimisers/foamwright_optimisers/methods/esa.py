@@ -31,21 +31,27 @@ class ESA(Search):
         self.state = 0, 0
 
     def iterate(self, t: int) -> Steps[None]:
+        # A softmax of the Q values chooses the action.
         odds = np.exp(self.q[self.state])
         action = int(self.rng.choice(4, p=odds / odds.sum()))
-        best, known = self.archive.best_y, len(self.archive)
-        yield from (self._screen, self._search_locally, self._cross, self._trust)[action]()
+        best = self.archive.best_y
+        known = len(self.archive)
+        actions = (self._screen, self._search_locally, self._cross, self._trust)
+        yield from actions[action]()
         if len(self.archive) > known:
             found = self.archive.y[known:].min()
             reward = int(found <= best and found < np.inf)
-            row, self.state = self.q[self.state], (action, reward)
+            # Q ← (1 − α)·Q + α·(reward + γ·max Q′), with α = 0.1 and γ = 0.9.
+            row = self.q[self.state]
+            self.state = (action, reward)
             row[action] = 0.9 * row[action] + 0.1 * (reward + 0.9 * self.q[self.state].max())
 
     def _model(self, size: int) -> Rbf:
         return self.archive.model("gaussian", self.archive.best(size))
 
     def _screen(self) -> Steps[None]:
-        rng, x = self.rng, self.archive.x[self.archive.best(50)]
+        rng = self.rng
+        x = self.archive.x[self.archive.best(50)]
         trials = redraw(rng, crossover(rng, x, current_to_best_1(rng, x, x[0], 0.5), 0.9), self.box)
         yield from self.evaluate_one(trials[self._model(300)(trials).argmin()])
 
@@ -59,17 +65,22 @@ class ESA(Search):
         yield from self.evaluate_one(x)
 
     def _trust(self) -> Steps[None]:
-        archive, known = self.archive, len(self.archive)
+        archive = self.archive
+        known = len(self.archive)
         pool = archive.best(100)
-        lower, upper = archive.x[pool].min(axis=0), archive.x[pool].max(axis=0)
-        centre, half_width = int(pool[0]), None
+        lower = archive.x[pool].min(axis=0)
+        upper = archive.x[pool].max(axis=0)
+        centre = int(pool[0])
+        half_width = None
         for _ in range(3):
             among = self._neighbours(centre, np.append(pool, np.arange(known, len(archive))))
-            model, x0 = archive.model("cubic", among), archive.x[centre]
+            model = archive.model("cubic", among)
+            x0 = archive.x[centre]
             if half_width is None:
                 half_width = archive.distances[centre, among[archive.y[among].argmax()]] / 2
             box = np.maximum(lower, x0 - half_width), np.minimum(upper, x0 + half_width)
-            x, size = swarm_minimum(self.rng, model, box, 50, 100, 0.532), len(archive)
+            x = swarm_minimum(self.rng, model, box, 50, 100, 0.532)
+            size = len(archive)
             yield from self.evaluate_one(x)
             if len(archive) == size:
                 return
@@ -85,8 +96,12 @@ class ESA(Search):
 
     def _neighbours(self, centre: int, pool: Ints) -> Ints:
         """The centre and up to 5D points of the pool, nearest first, all over 0.01 apart."""
-        distances, chosen = self.archive.distances, [centre]
+        distances = self.archive.distances
+        chosen = [centre]
         left = pool[distances[centre, pool].argsort(kind="stable")]
-        while len(left := left[distances[chosen[-1], left] > 0.01]) and len(chosen) <= 5 * self.d:
+        while len(chosen) <= 5 * self.d:
+            left = left[distances[chosen[-1], left] > 0.01]
+            if not len(left):
+                break
             chosen.append(int(left[0]))
         return np.array(chosen)

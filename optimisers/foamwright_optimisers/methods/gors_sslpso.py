@@ -31,7 +31,8 @@ class GORSSSLPSO(Search):
     def iterate(self, t: int) -> Steps[None]:
         swarm = self.swarm
         best = self.archive.best(len(swarm.x))
-        swarm.x, scores = self.archive.x[best], self.archive.y[best]
+        swarm.x = self.archive.x[best]
+        scores = self.archive.y[best]
         for _ in range(30):
             swarm.learn(scores)
             scores = self._predict(swarm.x)

@@ -28,7 +28,9 @@ class IKAEA(Search):
         self.kriging = fit_kriging(self._scaled(self.archive.x), values, calls=2 * self.d)
 
     def iterate(self, t: int) -> Steps[None]:
-        archive, space, rng = self.archive, self.space, self.rng
+        archive = self.archive
+        space = self.space
+        rng = self.rng
         for x in self._scaled(archive.x[len(self.kriging.points) :]):
             self.kriging.add(x)
         parents = archive.x[archive.best(50)]

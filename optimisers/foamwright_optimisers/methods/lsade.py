@@ -27,16 +27,17 @@ class LSADE(Search):
         yield from self.initial_sample(100 if self.d <= 50 else 200)
 
     def iterate(self, t: int) -> Steps[None]:
-        archive, rng, best = self.archive, self.rng, self.archive.best_x
+        archive = self.archive
+        rng = self.rng
+        best = self.archive.best_x
         others = archive.x[rng.permutation(len(archive))[: max(self.d, 3) - 1]]
         mutants = clip(best_1(rng, np.vstack([best, others]), best, 0.5), self.box)
         children = np.where(rng.random(mutants.shape) < 0.5, mutants, best)
 
         chosen = [archive.model("multiquadric")(children).argmin()]
         if t % math.ceil(8 * t / 1000) == 0:
-            chosen.insert(
-                0, self._bounds(children).argmin() if t < 200 or t % 5 == 0 else np.intp()
-            )
+            is_bound_computed = t < 200 or t % 5 == 0
+            chosen.insert(0, self._bounds(children).argmin() if is_bound_computed else np.intp(0))
         yield from self.evaluate(children[chosen])
         if t % max(1, math.ceil((8000 - 15 * t) / 1000)) == 0:
             elite = archive.best(3 * self.d)
@@ -45,8 +46,10 @@ class LSADE(Search):
             yield from self.evaluate_one(sqp(model, rng.uniform(*model.box), model.box))
 
     def _bounds(self, xs: Floats) -> Floats:
-        """The least that a function with the steepest slope seen so far could be at each point."""
-        y, distances = self.archive.finite(self.archive.y), self.archive.distances
+        """The least that a function with the steepest slope seen so far could be at each point:
+        maxᵢ (yᵢ − k·‖x − xᵢ‖), with the Lipschitz constant k rounded up to a power of 1.01."""
+        y = self.archive.finite(self.archive.y)
+        distances = self.archive.distances
         slope = float(((y[:, None] - y) / np.maximum(distances, 1e-150)).max())
         k = 1.01 ** math.ceil(math.log(slope, 1.01)) if 0 < slope < math.inf else 0.0
         return np.asarray((y - k * cdist(xs, self.archive.x)).max(axis=1))

@@ -6,7 +6,8 @@ from foamwright_optimisers.space import Floats, Ints, latin_hypercube
 from foamwright_optimisers.toolkit.rbf import Rbf
 from foamwright_optimisers.toolkit.search import Search, Steps
 
-_SIZE, _GENERATIONS = 100, 50
+_SIZE = 100
+_GENERATIONS = 50
 
 
 class MSMTO(Search):
@@ -26,18 +27,23 @@ class MSMTO(Search):
     def iterate(self, t: int) -> Steps[None]:
         archive = self.archive
         models = [archive.model("cubic"), archive.model("cubic", archive.best(2 * self.d))]
+        # The distribution index of both operators, which keeps children ever nearer their parents.
         index = 1 + t // max((self.budget - 2 * self.d) / 20, 1)
         x = self._seeds()
         both = np.array([model(self._unscaled(x)) for model in models])
         ranks = both.argsort(axis=1).argsort(axis=1)
         task = (ranks + self.rng.random(ranks.shape) / 2).argmin(axis=0)
-        scores, shifts = both[task, np.arange(_SIZE)], np.zeros((2, self.d))
+        scores = both[task, np.arange(_SIZE)]
+        shifts = np.zeros((2, self.d))
         for generation in range(2, _GENERATIONS + 1):
             children, their_task = self._breed(x, task, shifts, index)
-            x, task = np.vstack([x, children]), np.append(task, their_task)
+            x = np.vstack([x, children])
+            task = np.append(task, their_task)
             scores = np.append(scores, self._score(models, children, their_task))
             kept = _ranks_within_task(scores, task).argsort(kind="stable")[:_SIZE]
-            x, task, scores = x[kept], task[kept], scores[kept]
+            x = x[kept]
+            task = task[kept]
+            scores = scores[kept]
             if generation >= 5:
                 for each in np.unique(task):
                     centre = x[task == each][:20].mean(axis=0)
@@ -70,7 +76,8 @@ class MSMTO(Search):
         return children.clip(0, 1).reshape(_SIZE, -1), joined.ravel()
 
     def _score(self, models: list[Rbf], x: Floats, task: Ints) -> Floats:
-        scores, points = np.empty(len(x)), self._unscaled(x)
+        scores = np.empty(len(x))
+        points = self._unscaled(x)
         for each, model in enumerate(models):
             scores[task == each] = model(points[task == each])
         return scores
@@ -81,17 +88,19 @@ class MSMTO(Search):
 
 def _ranks_within_task(scores: Floats, task: Ints) -> Ints:
     order = scores.argsort(kind="stable")
-    seconds = task[order].cumsum()
+    in_second_task = task[order].cumsum()
+    in_first_task = np.arange(1, len(task) + 1) - in_second_task
     ranks = np.empty_like(task)
-    ranks[order] = np.where(task[order], seconds, np.arange(1, len(task) + 1) - seconds)
+    ranks[order] = np.where(task[order], in_second_task, in_first_task)
     return ranks
 
 
 def _simulated_binary(rng: np.random.Generator, parents: Floats, index: float) -> Floats:
-    """Two children for each pair of the (2, k, d) parents."""
+    """Simulated binary crossover (Deb and Agrawal): two children for each of (2, k, d) parents."""
     u = rng.random(parents.shape[1:])
     spread = np.where(u <= 0.5, 2 * u, 0.5 / (1 - u)) ** (1 / (index + 1))
-    middle, half = (parents[0] + parents[1]) / 2, spread * (parents[0] - parents[1]) / 2
+    middle = (parents[0] + parents[1]) / 2
+    half = spread * (parents[0] - parents[1]) / 2
     return np.array([middle + half, middle - half])
 
 

@@ -28,7 +28,8 @@ class RandomSearch(Optimiser):
                     self._seen.add(x.tobytes())
                     self._drawn.append(x)
                     fruitless = 0
-        chosen, self._drawn = self._drawn[:n], self._drawn[n:]
+        chosen = self._drawn[:n]
+        self._drawn = self._drawn[n:]
         return [Proposal(x) for x in chosen]
 
     def _tell(self, proposal: Proposal, answer: Answer) -> None:

@@ -29,35 +29,43 @@ class SAMSO(Search):
         self.swarm.v = 0.25 * latin_hypercube(self.rng, len(best), *self.box)
 
     def iterate(self, t: int) -> Steps[None]:
-        swarm, archive, size = self.swarm, self.archive, len(self.swarm.x)
+        swarm = self.swarm
+        archive = self.archive
+        size = len(self.swarm.x)
         gradients = max(1, 3000 // (self.d + 1))
         x = quasi_newton(archive.model("cubic"), archive.best_x, self.box, gradients)[None]
         yield from self.evaluate(x[self._is_far(x)])
 
         flying = max(0, size - 3 - round(size * (self.budget - self.spent) / self.budget))
         [peers] = partners(self.rng, size, 1)
+        # A learner moves towards a better peer, and away from a worse one.
         away = np.where(swarm.best_y[peers] < swarm.best_y, -1, 1)[:, None]
         x = swarm.x + away * self.rng.random(swarm.x.shape) * (swarm.x - swarm.x[peers])
         x[:flying] = swarm.x[:flying] + self._velocities(flying)
         swarm.x = clip(x, self.box)
 
-        predicted, is_far = archive.model("cubic")(x), self._is_far(x)
+        predicted = archive.model("cubic")(x)
+        is_far = self._is_far(x)
         chosen = np.flatnonzero(is_far & (predicted < swarm.best_y))
         if not len(chosen):
             chosen = np.lexsort((predicted, ~is_far))[:1]
-        swarm.remember(chosen, (yield from self.evaluate(x[chosen])))
+        values = yield from self.evaluate(x[chosen])
+        swarm.remember(chosen, values)
         swarm.x[flying:] = swarm.best_x[flying:]
 
     def _velocities(self, flying: int) -> Floats:
-        swarm, rng = self.swarm, self.rng
-        pulls = np.array(np.broadcast_arrays(swarm.best_x, self.archive.best_x))[:, :flying]
-        pulls -= swarm.x[:flying]
+        swarm = self.swarm
+        rng = self.rng
+        x = swarm.x[:flying]
+        to_bests = np.array([swarm.best_x[:flying] - x, self.archive.best_x - x])
+        # Half of the particles draw their random weights along the elite's principal axes.
         elite = self.archive.x[self.archive.best(2 * self.d)]
         axes = np.linalg.eigh(np.atleast_2d(np.cov(elite.T)))[1]
-        r = rng.random(pulls.shape)
+        r = rng.random(to_bests.shape)
         is_rotated = rng.random((flying, 1)) < 0.5
-        pull = np.where(is_rotated, (r * (pulls @ axes)) @ axes.T, r * pulls).sum(axis=0)
-        swarm.v[:flying] = clip(0.729 * swarm.v[:flying] + 1.491 * pull, swarm.speed_limits)
+        rotated = (r * (to_bests @ axes)) @ axes.T
+        attraction = np.where(is_rotated, rotated, r * to_bests).sum(axis=0)
+        swarm.v[:flying] = clip(0.729 * swarm.v[:flying] + 1.491 * attraction, swarm.speed_limits)
         return swarm.v[:flying]
 
     def _is_far(self, xs: Floats) -> Bools:

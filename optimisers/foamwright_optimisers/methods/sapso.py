@@ -29,7 +29,8 @@ class SaPSO(Optimiser):
         if not isinstance(population, int) or population < 2:
             raise SettingError(f"population is {population!r}. Give a whole number, 2 or more.")
         self._x = np.zeros((population, space.dimension))
-        self._velocity, self._best_x = self._x.copy(), self._x.copy()
+        self._velocity = self._x.copy()
+        self._best_x = self._x.copy()
         self._best = np.full(population, np.inf)
         self._values: dict[bytes, float] = {}
         self._keys: list[bytes] = []
@@ -43,26 +44,30 @@ class SaPSO(Optimiser):
             self._keys = [design.tobytes() for design in self.space.snap(self._x)]
             places = dict(zip(self._keys, self._x, strict=True))
             self._waiting = [Proposal(x) for key, x in places.items() if key not in self._values]
-        chosen, self._waiting = self._waiting[:n], self._waiting[n:]
+        chosen = self._waiting[:n]
+        self._waiting = self._waiting[n:]
         return chosen
 
     def _tell(self, proposal: Proposal, answer: Answer) -> None:
         self._values[self.space.snap(proposal.x).tobytes()] = answer.value
 
     def _move(self, scatter: bool) -> None:
-        x, space = self._x, self.space
+        x = self._x
+        space = self.space
         values = np.array([self._values[key] for key in self._keys] or self._best)
         better = values <= self._best
-        self._best[better], self._best_x[better] = values[better], x[better]
+        self._best[better] = values[better]
+        self._best_x[better] = x[better]
         if scatter or np.isinf(self._best).all():
             self._x = latin_hypercube(self.rng, len(x), space.lower, space.upper)
             return
         inertia = np.full(len(x), 0.9)
-        if len(finite := values[np.isfinite(values)].clip(-LARGEST, LARGEST)):
+        finite = values[np.isfinite(values)].clip(-LARGEST, LARGEST)
+        if len(finite):
             spread = max(finite.mean() - finite.min(), 1e-300)
             inertia = 0.4 + 0.5 * np.minimum(values - finite.min(), spread) / spread
         own, social = 2 * self.rng.random((2, *x.shape))
-        pull = own * (self._best_x - x) + social * (self._best_x[self._best.argmin()] - x)
+        attraction = own * (self._best_x - x) + social * (self._best_x[self._best.argmin()] - x)
         limit = 0.2 * space.span
-        self._velocity = np.clip(inertia[:, None] * self._velocity + pull, -limit, limit)
+        self._velocity = np.clip(inertia[:, None] * self._velocity + attraction, -limit, limit)
         self._x = space.clip(x + self._velocity)

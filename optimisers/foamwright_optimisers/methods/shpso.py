@@ -34,17 +34,22 @@ class SHPSO(Search):
         self.best_minimum: float | None = None
 
     def iterate(self, t: int) -> Steps[None]:
-        swarm, space, model = self.swarm, self.space, self.model()
+        swarm = self.swarm
+        space = self.space
+        model = self.model()
         x = social_minimum(self.rng, model, model.box, Stall(20, self.stall_tolerance))
         y = yield from self.evaluate_one(x, archive_below=self.best_minimum)
         if not self.archives_every_minimum and (self.best_minimum is None or y < self.best_minimum):
             self.best_minimum = y
-        if y < swarm.best_y[leader := swarm.leader]:
-            swarm.best_x[leader], swarm.best_y[leader] = x, y
+        leader = swarm.leader
+        if y < swarm.best_y[leader]:
+            swarm.best_x[leader] = x
+            swarm.best_y[leader] = y
 
         swarm.fly()
         inset = self.rng.random(swarm.x.shape) * space.span / 4
         swarm.x = np.where(swarm.x < space.lower, space.lower + inset, swarm.x)
         swarm.x = np.where(swarm.x > space.upper, space.upper - inset, swarm.x)
         promising = np.flatnonzero(self.model()(swarm.x) < swarm.best_y)
-        swarm.remember(promising, (yield from self.evaluate(swarm.x[promising])))
+        values = yield from self.evaluate(swarm.x[promising])
+        swarm.remember(promising, values)

@@ -28,17 +28,22 @@ class SSLAPSO(Search):
         self.labelled = list(zip(self.archive.x, self.archive.y, strict=True))
 
     def iterate(self, t: int) -> Steps[None]:
-        swarm, archive, known = self.swarm, self.archive, len(self.archive)
+        swarm = self.swarm
+        archive = self.archive
+        known = len(self.archive)
         self._move()
         self.labelled = self.labelled[-(4 * (self.d + 1) + 1) :]
-        points, values = map(np.array, zip(*self.labelled, strict=True))
+        points = np.array([point for point, _ in self.labelled])
+        values = np.array([value for _, value in self.labelled])
         mixed = Rbf(points, archive.finite(values), "cubic")
         plain = archive.model("cubic", np.arange(known)[-2 * (self.d + 1) :])
-        by_plain, by_mixed = plain(swarm.x), mixed(swarm.x)
+        by_plain = plain(swarm.x)
+        by_mixed = mixed(swarm.x)
         estimates = np.maximum(by_plain, by_mixed)
 
         promising = (by_plain < swarm.best_y.min()) & (by_mixed < swarm.best_y)
-        chosen, rest = np.flatnonzero(promising), np.flatnonzero(~promising)
+        chosen = np.flatnonzero(promising)
+        rest = np.flatnonzero(~promising)
         truths = yield from self._evaluate_members(chosen)
         self.is_estimate[swarm.remember(rest, estimates[rest])] = True
         pseudo = []

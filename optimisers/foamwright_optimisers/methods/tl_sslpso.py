@@ -23,7 +23,8 @@ class TLSSLPSO(Search):
         self.scores = self.archive.y
 
     def iterate(self, t: int) -> Steps[None]:
-        swarm, archive = self.swarm, self.archive
+        swarm = self.swarm
+        archive = self.archive
         if t == 1:
             swarm.learn(self.scores)
         else:
@@ -35,11 +36,14 @@ class TLSSLPSO(Search):
         self.scores = scores
 
     def _learn_by_levels(self) -> None:
-        swarm, rng = self.swarm, self.rng
+        swarm = self.swarm
+        rng = self.rng
         swarm.rank(self.scores)
         size = math.ceil(len(swarm.x) / 3)
         for level in (2, 1):
-            x, v = (each[level * size : (level + 1) * size] for each in (swarm.x, swarm.v))
+            members = slice(level * size, (level + 1) * size)
+            x = swarm.x[members]
+            v = swarm.v[members]
             teachers = size * rng.integers(level, size=self.d) + rng.integers(size, size=x.shape)
             v[:] = social_velocity(rng, x, v, np.take_along_axis(swarm.x, teachers, axis=0))
             x[:] = clip(x + v, self.box)

@@ -24,7 +24,8 @@ class Archive:
         return len(self.y)
 
     def add(self, xs: Floats, ys: Floats) -> None:
-        self.x, self.y = np.vstack([self.x, xs]), np.append(self.y, ys)
+        self.x = np.vstack([self.x, xs])
+        self.y = np.append(self.y, ys)
 
     @property
     def best_x(self) -> Floats:
@@ -48,7 +49,8 @@ class Archive:
     @property
     def distances(self) -> Floats:
         """(n, n); only the rows of points added since the last call are computed."""
-        n, old = len(self), self._measured
+        n = len(self)
+        old = self._measured
         if n > len(self._distances):
             self._distances = np.pad(self._distances, (0, n + 128 - len(self._distances)))
         if n > old:
@@ -64,17 +66,21 @@ class Archive:
         origin = self.best_x
         points = self.x - origin
         # Each row is the squared distance less a constant, which leaves its order alone.
-        nearness = (2 * (origin - xs)) @ points.T
-        nearness += np.einsum("ij,ij->i", points, points)
-        reach = np.partition(nearness, k - 1, axis=1)[:, k - 1 : k]
-        return np.flatnonzero((nearness <= reach).any(axis=0))
+        distances = (2 * (origin - xs)) @ points.T
+        distances += np.einsum("ij,ij->i", points, points)
+        reach = np.partition(distances, k - 1, axis=1)[:, k - 1 : k]
+        return np.flatnonzero((distances <= reach).any(axis=0))
 
     def model(self, kernel: Kernel, among: Ints | None = None) -> Rbf:
         """An RBF of the chosen points, or of all; refitted only when its data may have changed."""
         key = (len(self), b"" if among is None else among.tobytes())
         if kernel not in self._models or self._models[kernel][0] != key:
-            x, y, distances = self.x, self.finite(self.y), self.distances
+            x = self.x
+            y = self.finite(self.y)
+            distances = self.distances
             if among is not None:
-                x, y, distances = x[among], y[among], distances[among].take(among, axis=1)
+                x = x[among]
+                y = y[among]
+                distances = distances[among].take(among, axis=1)
             self._models[kernel] = key, Rbf(x, y, kernel, distances)
         return self._models[kernel][1]

@@ -19,21 +19,24 @@ def partners(rng: np.random.Generator, size: int, k: int) -> Ints:
 
 
 def rand_1(rng: np.random.Generator, x: Floats, f: float) -> Floats:
+    """The mutants of DE/rand/1, a + F·(b − c), for an (n, d) population."""
     a, b, c = x[partners(rng, len(x), 3)]
     return np.asarray(a + f * (b - c))
 
 
 def best_1(rng: np.random.Generator, x: Floats, best: Floats, f: float) -> Floats:
+    """The mutants of DE/best/1, best + F·(a − b)."""
     a, b = x[partners(rng, len(x), 2)]
     return np.asarray(best + f * (a - b))
 
 
 def current_to_best_1(rng: np.random.Generator, x: Floats, best: Floats, f: float) -> Floats:
+    """The mutants of DE/current-to-best/1, x + F·(best − x) + F·(a − b)."""
     return best_1(rng, x, x + f * (best - x), f)
 
 
 def crossover(rng: np.random.Generator, x: Floats, mutants: Floats, rate: float | Floats) -> Floats:
-    """Each coordinate is the mutant's with probability `rate`, and one always is."""
+    """Binomial: each coordinate is the mutant's with probability `rate`, and one always is."""
     taken = rng.random(x.shape) < rate
     taken[np.arange(len(x)), rng.integers(x.shape[1], size=len(x))] = True
     return np.where(taken, mutants, x)
@@ -57,17 +60,26 @@ def evolved_minimum(
         trials = breed(x)
         predicted = model(trials)
         better = predicted < scores
-        x[better], scores[better] = trials[better], predicted[better]
+        x[better] = trials[better]
+        scores[better] = predicted[better]
     return np.asarray(x[scores.argmin()])
 
 
 def jade_minimum(
     rng: np.random.Generator, model: Model, box: Box, calls: int, stall: Stall
 ) -> Floats:
-    """JADE (Zhang and Sanderson, 2009), with 100 members."""
-    size, mean_rate, mean_f = 100, 0.5, 0.5
+    """JADE (Zhang and Sanderson, 2009), with 100 members.
+
+    Its mutation is DE/current-to-pbest/1: x + F·(best − x) + F·(a − b), where `best` is one of the
+    best 5%, and b may be a displaced member. The means of the crossover rate and of F follow those
+    of the trials that succeed: the arithmetic mean for the rate, and Lehmer's, ΣF²/ΣF, for F.
+    """
+    size = 100
+    mean_rate = 0.5
+    mean_f = 0.5
     x = latin_hypercube(rng, size, *box)
-    scores, displaced = model(x), x[:0]
+    scores = model(x)
+    displaced = x[:0]
     for _ in range(calls // size - 1):
         if stall.reached(scores):
             break
@@ -77,15 +89,20 @@ def jade_minimum(
         f = np.clip(mean_f + 0.1 * np.tan(angles), 1e-12, 1)
         best = x[scores.argsort(kind="stable")[rng.integers(size // 20, size=size)]]
         pool = np.vstack([x, displaced])
-        [a], b = partners(rng, size, 1), rng.integers(len(pool) - 2, size=size)
+        a = partners(rng, size, 1)[0]
+        # b steps over the member itself and over a, so that all three differ.
+        b = rng.integers(len(pool) - 2, size=size)
         for taken in np.sort([np.arange(size), a], axis=0):
             b += b >= taken
-        trials = redraw(rng, crossover(rng, x, x + f * (best - x + x[a] - pool[b]), rate), box)
+        mutants = x + f * (best - x + x[a] - pool[b])
+        trials = redraw(rng, crossover(rng, x, mutants, rate), box)
         predicted = model(trials)
-        if (better := predicted < scores).any():
+        better = predicted < scores
+        if better.any():
             displaced = np.vstack([displaced, x[better]])
             displaced = displaced[rng.permutation(len(displaced))[:size]]
-            x[better], scores[better] = trials[better], predicted[better]
+            x[better] = trials[better]
+            scores[better] = predicted[better]
             mean_rate += 0.1 * (rate[better].mean() - mean_rate)
             mean_f += 0.1 * (np.sum(f[better] ** 2) / np.sum(f[better]) - mean_f)
     return np.asarray(x[scores.argmin()])

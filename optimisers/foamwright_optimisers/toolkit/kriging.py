@@ -1,4 +1,8 @@
-"""Ordinary Kriging with one fixed θ, so that a new point only adds a row to a Cholesky factor."""
+"""Ordinary Kriging with one fixed θ, so that a new point only adds a row to a Cholesky factor.
+
+The formulas are those of Jones, Schonlau and Welch, "Efficient Global Optimization of Expensive
+Black-Box Functions" (1998). R = LLᵀ holds the points' correlations, and r those of a new point.
+"""
 
 import contextlib
 
@@ -18,7 +22,8 @@ class Kriging:
     """
 
     def __init__(self, points: Floats, theta: float) -> None:
-        self.points, self.theta = points, theta
+        self.points = points
+        self.theta = theta
         nugget = (10 + len(points)) * np.finfo(float).eps * np.eye(len(points))
         self._factor: Floats = np.asarray(cholesky(self._correlation(points) + nugget, lower=True))
 
@@ -29,17 +34,22 @@ class Kriging:
         self.points = np.vstack([self.points, x])
 
     def log_likelihood(self, values: Floats) -> float:
+        """The concentrated one, −n/2·log σ² − ½·log det R."""
         variance = self._trend(values)[1]
         return float(-len(values) / 2 * np.log(variance) - np.log(self._factor.diagonal()).sum())
 
     def predict(self, xs: Floats, values: Floats) -> tuple[Floats, Floats]:
-        """The means and the standard errors at (m, d) points."""
+        """The means and the standard errors s at (m, d) points.
+
+        ŷ = μ + rᵀR⁻¹(y − μ), and s² = σ²·(1 − rᵀR⁻¹r + (1 − 1ᵀR⁻¹r)² / 1ᵀR⁻¹1).
+        """
         mean, variance, ones, residuals = self._trend(values)
-        links = self._whiten(self._correlation(xs))
-        left = 1 - np.sum(links**2, axis=0) + (1 - ones @ links) ** 2 / (ones @ ones)
-        return mean + residuals @ links, np.sqrt(variance * np.maximum(left, 0))
+        whitened = self._whiten(self._correlation(xs))
+        unexplained = 1 - np.sum(whitened**2, axis=0) + (1 - ones @ whitened) ** 2 / (ones @ ones)
+        return mean + residuals @ whitened, np.sqrt(variance * np.maximum(unexplained, 0))
 
     def expected_improvement(self, xs: Floats, values: Floats) -> Floats:
+        """(least − ŷ)·Φ(z) + s·φ(z), where z = (least − ŷ) / s."""
         means, errors = self.predict(xs, values)
         gains = values.min() - means
         z = np.clip(gains / np.maximum(errors, 1e-150), -40, 40)
@@ -80,4 +90,5 @@ def fit_kriging(points: Floats, values: Floats, calls: int) -> Kriging:
     with contextlib.suppress(_OutOfCallsError):
         minimize(misfit, [0.0], method="SLSQP", bounds=[(-6, 2)])
     # Crowded points can defeat every θ that was tried; so large a θ makes R all but diagonal.
-    return min(tried, key=lambda each: each[0])[1] or Kriging(points, 1e12)
+    _, likeliest = min(tried, key=lambda each: each[0])
+    return likeliest or Kriging(points, 1e12)

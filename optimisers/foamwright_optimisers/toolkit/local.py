@@ -18,8 +18,10 @@ class Stall:
     """Says when so many generations in a row have each improved by at most `tolerance`."""
 
     def __init__(self, generations: int, tolerance: float) -> None:
-        self._generations, self._tolerance = generations, tolerance
-        self._best, self._count = np.inf, 0
+        self._generations = generations
+        self._tolerance = tolerance
+        self._best = np.inf
+        self._count = 0
 
     def reached(self, scores: Floats) -> bool:
         best = min(self._best, float(scores.min()))

@@ -12,6 +12,8 @@ Kernel = Literal["cubic", "gaussian", "multiquadric", "inverse multiquadric"]
 
 # Predictions go in blocks of this many distances, which stay in the processor's cache.
 _BLOCK = 32_768
+# √log 2, to the digits of MATLAB's `newrbe`: its Gaussian is a half at the distance of the spread.
+_HALF_HEIGHT = 0.8326
 
 
 class Rbf:
@@ -30,7 +32,8 @@ class Rbf:
         self, points: Floats, values: Floats, kernel: Kernel, distances: Floats | None = None
     ) -> None:
         n, d = points.shape
-        self.points, self.kernel = points, kernel
+        self.points = points
+        self.kernel = kernel
         self.box = points.min(axis=0), points.max(axis=0)
         distances = np.asarray(cdist(points, points) if distances is None else distances, float)
         self._spread = (float(distances.max()) or 1.0) / (n * d) ** (1 / d)
@@ -38,6 +41,7 @@ class Rbf:
         # They matter most near the best point, so that is the origin.
         self._origin = points[values.argmin()]
         self._centres = points - self._origin
+        # ‖x − c‖² = [x, 1, ‖x‖²] · [−2c, ‖c‖², 1], and these are the right-hand factors.
         lengths = np.einsum("ij,ij->i", self._centres, self._centres)
         self._lifted = np.vstack([-2 * self._centres.T, lengths, np.ones(n)])
 
@@ -45,14 +49,17 @@ class Rbf:
         self._slope = np.zeros(d)
         if kernel == "gaussian":
             solution = _basic_solution(np.column_stack([basis, np.ones(n)]), values)
-            self._weights, self._constant = solution[:n], solution[n]
+            self._weights = solution[:n]
+            self._constant = solution[n]
         elif kernel == "multiquadric":
             self._constant = values.mean()
             self._weights = _solve(basis, values - self._constant)
         else:
             right = np.append(values, np.zeros(d + 1))
             solution = _solve(self._bordered(basis), right, singular=n <= d)
-            self._weights, self._slope, self._constant = solution[:n], solution[n:-1], solution[-1]
+            self._weights = solution[:n]
+            self._slope = solution[n:-1]
+            self._constant = solution[-1]
 
     def __call__(self, xs: Floats) -> Floats:
         return np.asarray(predict([self], xs)[0])
@@ -66,7 +73,7 @@ class Rbf:
         if self.kernel == "cubic":  # each case is φ′(r)/r
             rates = 3 * np.sqrt(squares)
         elif self.kernel == "gaussian":
-            rates = -2 * (0.8326 / self._spread) ** 2 * phi
+            rates = -2 * (_HALF_HEIGHT / self._spread) ** 2 * phi
         else:
             rates = 1 / phi if self.kernel == "multiquadric" else -(phi**3)
         value = phi @ self._weights + moved @ self._slope + self._constant
@@ -76,17 +83,18 @@ class Rbf:
         """(k, m): the predictions at `xs` of k cubic models, each refitted with one of the extra
         points added. Block elimination gives all of them for the price of one fit."""
         n, d = self.points.shape
-        columns, rows = (
-            np.column_stack(
-                [cdist(each, self.points) ** 3, each - self._origin, np.ones(len(each))]
-            )
-            for each in (extra, xs)
-        )
+        columns = self._cubic_rows(extra)
+        rows = self._cubic_rows(xs)
         system = self._bordered(np.asarray(cdist(self.points, self.points) ** 3))
         solved = _solve(system, columns.T, singular=n <= d).T
+        # Each new point's weight is its residual over its Schur complement, −bᵀA⁻¹b.
         pivots = -np.einsum("ij,ij->i", columns, solved)
-        gains = np.divide(values - self(extra), pivots, np.zeros(len(extra)), where=pivots != 0)
-        return np.asarray(self(xs) + gains[:, None] * (cdist(extra, xs) ** 3 - solved @ rows.T))
+        weights = np.divide(values - self(extra), pivots, np.zeros(len(extra)), where=pivots != 0)
+        return np.asarray(self(xs) + weights[:, None] * (cdist(extra, xs) ** 3 - solved @ rows.T))
+
+    def _cubic_rows(self, xs: Floats) -> Floats:
+        """The row b that each point would add to the cubic system A."""
+        return np.column_stack([cdist(xs, self.points) ** 3, xs - self._origin, np.ones(len(xs))])
 
     def _phi(self, squares: Floats) -> Floats:
         """The kernel, of squared distances."""
@@ -95,7 +103,7 @@ class Rbf:
             phi *= squares
             return phi
         if self.kernel == "gaussian":
-            phi = np.asarray(squares * -((0.8326 / self._spread) ** 2), np.float64)
+            phi = np.asarray(squares * -((_HALF_HEIGHT / self._spread) ** 2), np.float64)
             np.exp(phi, out=phi)
             return phi
         phi = squares + (1.0 if self.kernel == "multiquadric" else self._spread**2)
@@ -106,8 +114,10 @@ class Rbf:
         """[[Φ, P], [Pᵀ, 0]] with P = [X, 1]."""
         n, d = self.points.shape
         system = np.empty((n + d + 1, n + d + 1))
-        system[:n, :n], system[n:, n:] = basis, 0
-        system[:n, n:-1], system[:n, -1] = self._centres, 1
+        system[:n, :n] = basis
+        system[n:, n:] = 0
+        system[:n, n:-1] = self._centres
+        system[:n, -1] = 1
         system[n:, :n] = system[:n, n:].T
         return system
 
@@ -117,7 +127,8 @@ def predict(models: list[Rbf], xs: Floats) -> Floats:
     first = models[0]
     lifted = np.empty((len(xs), xs.shape[1] + 2))
     moved = np.subtract(xs, first._origin, out=lifted[:, :-2])
-    lifted[:, -2], lifted[:, -1] = 1, np.einsum("ij,ij->i", moved, moved)
+    lifted[:, -2] = 1
+    lifted[:, -1] = np.einsum("ij,ij->i", moved, moved)
     predictions = np.empty((len(models), len(xs)))
     step = max(16, _BLOCK // len(first.points))
     for start in range(0, len(xs), step):

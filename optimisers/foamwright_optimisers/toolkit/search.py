@@ -1,6 +1,7 @@
 """Lets a method be written as its paper reads, one step after another, behind ask and tell."""
 
 import functools
+import itertools
 import logging
 from abc import abstractmethod
 from collections.abc import Generator
@@ -45,7 +46,8 @@ class Search(Optimiser):
 
     def __init__(self, space: Space, budget: float, seed: int = 0) -> None:
         super().__init__(space, budget, seed)
-        self.d, self.box = space.dimension, (space.lower, space.upper)
+        self.d = space.dimension
+        self.box = (space.lower, space.upper)
         self.archive = Archive(space.dimension)
         self._values: dict[bytes, float] = {}
         self._archived: set[bytes] = set()
@@ -95,17 +97,23 @@ class Search(Optimiser):
         xs = self.space.clip(xs)
         keys = [design.tobytes() for design in self.space.snap(xs)]
         asked = {
-            k: Proposal(x.copy()) for k, x in zip(keys, xs, strict=True) if k not in self._values
+            key: Proposal(x) for key, x in zip(keys, xs, strict=True) if key not in self._values
         }
-        answers = dict(zip(asked, (yield list(asked.values())) if asked else [], strict=True))
-        self._values.update((key, answer.value) for key, answer in answers.items())
-        values, kept = np.array([self._values[key] for key in keys]), []
+        answers: dict[bytes, Answer] = {}
+        if asked:
+            replies = yield list(asked.values())
+            answers = dict(zip(asked, replies, strict=True))
+        for key, answer in answers.items():
+            self._values[key] = answer.value
+        values = np.array([self._values[key] for key in keys])
+        kept = []
         for index, key in enumerate(keys):
             is_paid = key in answers and answers.pop(key).cost > 0
             is_wanted = archive_below is None or values[index] < archive_below
-            point = (xs[index] + 0.0).tobytes()
+            point = (xs[index] + 0.0).tobytes()  # Adding zero turns −0.0 into 0.0.
             if is_wanted and point not in self._archived and (is_paid or self._free_places > 0):
-                self._free_places -= not is_paid
+                if not is_paid:
+                    self._free_places -= 1
                 self._archived.add(point)
                 kept.append(index)
         self.archive.add(xs[kept], values[kept])
@@ -120,21 +128,24 @@ class Search(Optimiser):
 
     def lowest_new(self, xs: Floats, scores: Floats) -> list[int]:
         """The index of the lowest-scored point not yet evaluated, in a list; empty if none is."""
-        order = np.argsort(scores, kind="stable")
-        return next(([int(i)] for i in order if self.is_new(xs[i : i + 1])[0]), [])
+        for index in np.argsort(scores, kind="stable"):
+            if self.is_new(xs[index][None])[0]:
+                return [int(index)]
+        return []
 
     def _search(self) -> Steps[None]:
         yield from self.start()
-        t = idle = 0
-        while True:
-            t, before = t + 1, (self.spent, len(self.archive))
+        idle = 0
+        for t in itertools.count(1):
+            before = (self.spent, len(self.archive))
             yield from self.iterate(t)
             idle = idle + 1 if (self.spent, len(self.archive)) == before else 0
             if idle == _MOST_IDLE_ITERATIONS:
                 xs = self.space.sample(self.rng, 100, latin=False)
                 if not self.is_new(xs).any():
                     xs = self.space.sample(self.rng, 50 * len(self._values), latin=False)
-                if not len(xs := xs[self.is_new(xs)][:1]):
+                xs = xs[self.is_new(xs)][:1]
+                if not len(xs):
                     return  # A small discrete space has been searched to the end.
                 yield from self.evaluate(xs)
                 idle = 0
@@ -144,7 +155,8 @@ class Search(Optimiser):
             return []
         if len(self._answers) == len(self._generation):
             answers = [self._answers.pop(proposal) for proposal in self._generation]
-            self._generation, self._handed_out = [], 0
+            self._generation = []
+            self._handed_out = 0
             try:
                 if self._steps is None:
                     self._steps = self._search()

@@ -12,8 +12,10 @@ class Swarm:
     """Positions `x`, velocities `v`, and each particle's best point and value."""
 
     def __init__(self, rng: np.random.Generator, x: Floats, values: Floats, box: Box) -> None:
-        self.rng, self.x = rng, x.copy()
-        self.best_x, self.best_y = x.copy(), values.copy()
+        self.rng = rng
+        self.x = x.copy()
+        self.best_x = x.copy()
+        self.best_y = values.copy()
         half = (box[1] - box[0]) / 2
         self.speed_limits = -half, half
         self.v = half * rng.uniform(-1, 1, x.shape)
@@ -23,17 +25,19 @@ class Swarm:
         return int(self.best_y.argmin())
 
     def fly(self, constriction: float = 0.7298) -> None:
-        """One PSO step, which may leave the box."""
+        """One step of Clerc and Kennedy's PSO, which may leave the box:
+        v ← χ·(v + 2.05·r·(own best − x) + 2.05·r·(leader − x)), with each r uniform."""
         own, social = self.rng.random((2, *self.x.shape))
-        pull = own * (self.best_x - self.x) + social * (self.best_x[self.leader] - self.x)
-        self.v = clip(constriction * (self.v + 2.05 * pull), self.speed_limits)
+        attraction = own * (self.best_x - self.x) + social * (self.best_x[self.leader] - self.x)
+        self.v = clip(constriction * (self.v + 2.05 * attraction), self.speed_limits)
         self.x = self.x + self.v
 
     def remember(self, members: Ints, values: Floats) -> Ints:
         """Take the members' values at their present positions; returns those that improved."""
         better = values < self.best_y[members]
         improved = members[better]
-        self.best_x[improved], self.best_y[improved] = self.x[improved], values[better]
+        self.best_x[improved] = self.x[improved]
+        self.best_y[improved] = values[better]
         return improved
 
 
@@ -41,7 +45,8 @@ def swarm_minimum(
     rng: np.random.Generator, model: Model, box: Box, size: int, steps: int, constriction: float
 ) -> Floats:
     x = latin_hypercube(rng, size, *box)
-    swarm, everyone = Swarm(rng, x, model(x), box), np.arange(size)
+    swarm = Swarm(rng, x, model(x), box)
+    everyone = np.arange(size)
     for _ in range(steps):
         swarm.fly(constriction)
         swarm.remember(everyone, model(clip(swarm.x, box)))
@@ -64,27 +69,33 @@ def social_velocity(
 
 
 class SocialSwarm:
-    """SL-PSO: every particle but the best learns from those ranked above it."""
+    """SL-PSO (Cheng and Jin, 2015): each particle but the best learns from better ones."""
 
     def __init__(self, rng: np.random.Generator, x: Floats, box: Box) -> None:
-        self.rng, self.box = rng, box
-        self.x, self.v = x.copy(), np.zeros_like(x)
+        self.rng = rng
+        self.box = box
+        self.x = x.copy()
+        self.v = np.zeros_like(x)
 
     def rank(self, scores: Floats) -> None:
         order = scores.argsort(kind="stable")
-        self.x, self.v = self.x[order], self.v[order]
+        self.x = self.x[order]
+        self.v = self.v[order]
 
     def learn(self, scores: Floats, epsilon: float = 0.0, reluctance: float = 0.0) -> None:
         """Rank by score and move. The i-th worst of m moves with probability
         (1 − (i − 1)/m)^reluctance."""
         self.rank(scores)
-        x, v, m = self.x[1:], self.v[1:], len(self.x)
+        x = self.x[1:]
+        v = self.v[1:]
+        m = len(self.x)
         shown = demonstrations(self.rng, self.x, np.arange(1, m))
         to_mean = epsilon * (self.x.sum(axis=0) / m - x) if epsilon else None
         step = social_velocity(self.rng, x, v, shown, to_mean)
         if reluctance:
             moves = (self.rng.random(m - 1) < (np.arange(2, m + 1) / m) ** reluctance)[:, None]
-            v[:], step = np.where(moves, step, v), step * moves
+            v[:] = np.where(moves, step, v)
+            step = step * moves
         else:
             v[:] = step
         x += step
