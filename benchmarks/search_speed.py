@@ -35,7 +35,7 @@ def wide(parent, name, nap_s, objective):
 
         def measure(values):
             time.sleep({nap_s})
-            x = list(values.values())
+            x = [values[f"x{{n}}"] for n in range(30)]
             rest = 1 + sum((each - 0.4) ** 2 for each in x[2:])
             shares = x[0] * x[1], x[0] * (1 - x[1]), 1 - x[0]
             return {{name: rest * share for name, share in zip("abc", shares)}}

@@ -5,8 +5,9 @@
 
 The problem is shifted-rosenbrock-10. A solve only sleeps, for a time that is spread evenly on a
 log scale over a factor of ten. Working in parallel, the default, is compared with batches of one
-design for each worker, up to 1/25 of the budget. The value to reach is the worse of the two median
-final values, and a run that never reaches it counts as infinitely slow.
+design for each worker, up to 1/25 of the budget. The values to reach are the median of the batches'
+best, half-way and at the end. The parallel runs may take twice the budget to reach them, but how
+busy they are is counted as if they had ended with the first.
 
 simulated   the real loop and method, on a clock that adds the method's CPU time to the solves'
 real        the command itself on an embedded server, by the wall clock, so use a quiet machine.
@@ -32,14 +33,13 @@ from foamwright_optimisers.preparing import method_for
 from foamwright_optimisers.queues import Queue
 from tests.support import problems, servers
 
-PROBLEM = "shifted-rosenbrock-10"
 BUDGETS = {8: 125, 32: 500}
 HOOKS = """
     import random, time
     import numpy as np
 
     def measure(values):
-        x = np.array(list(values.values()))
+        x = np.array([values[f"x{{n}}"] for n in range(10)])
         time.sleep({shortest_s} * 10 ** random.Random(x.tobytes()).random())
         x = x - 2.048 * (np.arange(1, 11) * (1 + 5**0.5) / 2 % 1 - 0.5)
         return {{"f": float(np.sum(100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2))}}
@@ -81,10 +81,10 @@ class Clocked(Queue):
                 self.solves.append(Solve(start_s, end_s, task.result.objective))
 
 
-def simulated(workers, batch, seed, options):
-    target = cheap_problem(PROBLEM)
+def simulated(workers, batch, budget, seed, options):
+    target = cheap_problem(options.problem)
     how = {"batch": batch} if batch else {"parallel": "auto"}
-    settings = Settings(budget=BUDGETS[workers], seed=seed, **how)
+    settings = Settings(budget=budget, seed=seed, **how)
     method = method_for(target, settings)
     driver = Driver(target, new_run(target, settings, method, "Default"), method)
     queue = Clocked(target, workers, options.shortest_s, seed)
@@ -92,7 +92,7 @@ def simulated(workers, batch, seed, options):
     return queue.solves
 
 
-def real(workers, batch, seed, options):
+def real(workers, batch, budget, seed, options):
     variables = [f"variables.x{n} = {{ lower = -2.048, upper = 2.048 }}" for n in range(10)]
     toml = ['python = "hooks.py"', *variables, "outputs.f = {}", 'objective.minimise = "f"']
     files = {"problem.toml": "\n".join(toml), "hooks.py": HOOKS.format(**vars(options))}
@@ -104,7 +104,7 @@ def real(workers, batch, seed, options):
     with tempfile.TemporaryDirectory() as folder:
         problem = problems.write(Path(folder) / "uneven", files)
         command += ["uneven", f"--problems={problem}", f"--data-dir={folder}/data", "--json"]
-        command += [f"--workers={workers}", f"--budget={BUDGETS[workers]}", f"--seed={seed}"]
+        command += [f"--workers={workers}", f"--budget={budget}", f"--seed={seed}"]
         printed = subprocess.run(command, capture_output=True, check=True).stdout
     evaluations = [json.loads(line) for line in printed.splitlines()]
     began = min(datetime.fromisoformat(each["created_at"]) for each in evaluations)
@@ -120,31 +120,37 @@ def busy(solves, workers, until_s):
     return solving_s / (workers * until_s)
 
 
-def describe(label, runs, workers, value):
-    ends_s = [max(each.end_s for each in solves) for solves in runs]
-    last_starts_s = [max(each.start_s for each in solves) for solves in runs]
-    whole = statistics.median(map(busy, runs, [workers] * len(runs), ends_s))
-    while_fed = statistics.median(map(busy, runs, [workers] * len(runs), last_starts_s))
-    reached_s = statistics.median(
-        min((each.end_s for each in solves if each.value <= value), default=math.inf)
-        for solves in runs
-    )
+def describe(label, runs, workers, budget, values):
+    paid = [sorted(solves)[:budget] for solves in runs]
+    whole = [busy(solves, workers, max(each.end_s for each in solves)) for solves in paid]
+    while_fed = [busy(solves, workers, solves[-1].start_s) for solves in paid]
+    times = [f"{value:.4g} at {time_to_reach(runs, value):.0f} s" for value in values]
     print(
-        f"  {label:<12} {whole:.0%} busy ({while_fed:.0%} until the last design starts); ends at "
-        f"{statistics.median(ends_s):.0f} s with {final_value(runs):.4g}; reaches {value:.4g} "
-        f"at {reached_s:.0f} s",
+        f"  {label:<13} {statistics.median(whole):.0%} busy ({statistics.median(while_fed):.0%} "
+        f"until the last design starts); best {best_after(runs, budget):.4g} after {budget} runs; "
+        f"reaches {' and '.join(times)}",
         flush=True,
     )
 
 
-def final_value(runs):
-    return statistics.median(min(each.value for each in solves) for solves in runs)
+def time_to_reach(runs, value):
+    """The median; a run that never reaches it counts as infinitely slow."""
+    return statistics.median_low(
+        min((each.end_s for each in solves if each.value <= value), default=math.inf)
+        for solves in runs
+    )
+
+
+def best_after(runs, count):
+    firsts = [sorted(solves)[:count] for solves in runs]
+    return statistics.median_low(min(each.value for each in solves) for solves in firsts)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("clock", choices=["simulated", "real"])
     parser.add_argument("--workers", type=int, choices=list(BUDGETS))
+    parser.add_argument("--problem", default="shifted-rosenbrock-10", help="if simulated")
     parser.add_argument("--seeds", type=int)
     parser.add_argument("--shortest-s", type=float)
     parser.add_argument("--batches-with", metavar="COMMAND")
@@ -154,13 +160,14 @@ def main():
     seeds = range(options.seeds or (1 if is_real else 10))
     run = real if is_real else simulated
     for workers in [options.workers] if options.workers else BUDGETS:
-        print(f"{workers} workers, {BUDGETS[workers]} runs; medians of {len(seeds)} seeds")
-        batch = min(workers, BUDGETS[workers] // 25)
-        in_batches = [run(workers, batch, seed, options) for seed in seeds]
-        in_parallel = [run(workers, None, seed, options) for seed in seeds]
-        value = max(final_value(in_batches), final_value(in_parallel))
-        describe(f"batches of {batch}", in_batches, workers, value)
-        describe("in parallel", in_parallel, workers, value)
+        budget = BUDGETS[workers]
+        batch = min(workers, budget // 25)
+        print(f"{workers} workers; medians of {len(seeds)} seeds")
+        in_batches = [run(workers, batch, budget, seed, options) for seed in seeds]
+        values = [best_after(in_batches, count) for count in (budget // 2, budget)]
+        describe(f"batches of {batch}", in_batches, workers, budget, values)
+        in_parallel = [run(workers, None, 2 * budget, seed, options) for seed in seeds]
+        describe("in parallel", in_parallel, workers, budget, values)
 
 
 if __name__ == "__main__":
