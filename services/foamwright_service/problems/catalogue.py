@@ -83,7 +83,8 @@ class Source:
     def pictures(self) -> Path | None:
         """The file of drawing functions. It is read from here, and is in no snapshot."""
         toml = self.toml()
-        if not (name := toml.spec.pictures):
+        name = toml.spec.pictures
+        if not name:
             return None
         if not (name.endswith(".py") and (self.folder / name).is_file()):
             raise toml.error(["pictures"], f"there is no Python file {name} beside this one.")

@@ -10,16 +10,15 @@ import hashlib
 import itertools
 import os
 import re
-import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from foamwright_service.errors import ProblemError
-from foamwright_service.places import cache_dir
-from foamwright_service.problems import leftovers, mentions, scripts
+from foamwright_service.problems import leftovers, mentions
 from foamwright_service.problems.mentions import Mentions
+from foamwright_service.problems.outside import Outside
 from foamwright_service.problems.toml_file import FILE_NAME, TomlFile
 
 MAX_FILES = 20_000
@@ -27,9 +26,7 @@ TUTORIALS = "$FOAM_TUTORIALS"
 TUNED = "tuned"  # what `foamwright tune` has learnt
 _OPENFOAM_FOLDER = re.compile(r"constant|system|[\d.]+(\.orig)?")
 _NAMES_NO_FILE = ("name", "description", "unit", "case", "objective", "installation", "editor")
-_SYSTEM = re.compile(r"/(usr(?!/local/)|s?bin|lib\w*|etc|proc|sys|dev|run)(/|$)|/(var/)?tmp$")
 _LONGEST_PATH = 1000
-_LARGEST_OUTSIDE_FOLDER = 2000
 
 
 def location(case: str) -> str:
@@ -94,7 +91,9 @@ class _Search:
         self._candidates: list[_Candidate] = []
         self._decomposed: list[_Candidate] = []
         self._scripts: list[tuple[Path, str | None]] = []  # not yet known to be run
-        self._outside_folders: list[Path] = []
+        self._outside = Outside(
+            [folder, *self._cases.values()], lambda path: self._read(path, None)
+        )
 
     def finished(self) -> Selection:
         spec = self._toml.spec
@@ -112,6 +111,7 @@ class _Search:
                     names = (child.name, mentions.ANY_FILE) if is_data else (child.name,)
                     self._candidates.append(_Candidate(child.name, child, names, None))
         self._read_toml()
+        self._add_declared()
         self._follow_names()
         if self._is_supplied_decomposed():
             for part in self._decomposed:
@@ -124,11 +124,16 @@ class _Search:
         files = dict(sorted(self._found.files.items()))
         outside = {
             name: path
-            for name, path in sorted(self._found.outside.items())
+            for name, path in sorted(self._outside.files.items())
             if self._written.isdisjoint([path, *path.parents])
         }
         consulted = self._found.consulted.union(self._found.files.values(), outside.values())
-        return Selection(files, outside, self._found.homes, consulted | {self._folder, *read})
+        return Selection(
+            files,
+            outside,
+            self._found.homes,
+            consulted | {self._folder, *read, *self._outside.consulted},
+        )
 
     def _read_toml(self) -> None:
         said = mentions.in_shell("\n".join(_texts(self._toml.table)))
@@ -136,12 +141,15 @@ class _Search:
         self._note(said, None, None)
         for case, path in self._cases.items():
             self._note(said, case, path)
+
+    def _add_declared(self) -> None:
+        """What `uses` lists."""
         for used in {used for recipe in self._toml.recipes.values() for used in recipe.uses}:
             path = Path(os.path.normpath(self._folder / Path(used).expanduser()))
             if not path.exists():
                 raise self._toml.error(["uses"], f"there is no file or folder {path}.")
             if used.startswith(("/", "~")):
-                self._add_outside(used, path, is_whole=True)
+                self._outside.add(used, path, is_declared=True)
                 continue
             holders = [case for case, home in self._cases.items() if path.is_relative_to(home)]
             for case in holders:
@@ -164,11 +172,7 @@ class _Search:
             for script, case in self._scripts:
                 if self._is_named(script.name) or "foamRunTutorials" in self._names:
                     self._read(script, case)
-            for folder in [*self._outside_folders, *_own_program_folders()]:
-                self._found.consulted.add(folder)
-                for child in folder.iterdir():
-                    if self._is_named_program(child, folder in self._outside_folders):
-                        self._add_outside(str(child), child)
+            self._outside.add_named(self._is_named, self._names)
             if len(self._names) == known:
                 return
 
@@ -179,14 +183,6 @@ class _Search:
 
     def _is_named(self, name: str) -> bool:
         return name in self._names or any(fnmatch.fnmatchcase(name, g) for g in self._globs)
-
-    def _is_named_program(self, path: Path, takes_any_file: bool) -> bool:
-        if takes_any_file:
-            return self._is_named(path.name) and path.is_file()
-        library = path.name.removeprefix("lib").removesuffix(".so")
-        if self._names.isdisjoint([path.name, library, f"lib{library}"]):
-            return False
-        return not path.is_relative_to("/usr/local") or scripts.is_script(path)
 
     def _is_supplied_decomposed(self) -> bool:
         """Processor folders are results, unless a step solves them and none makes them."""
@@ -262,7 +258,7 @@ class _Search:
             if written.startswith(("/", "~")):
                 for path in self._matches(os.path.expanduser(written)):  # noqa: PTH111
                     name = f"~/{os.path.relpath(path, Path.home())}" if written[0] == "~" else path
-                    self._add_outside(str(name), path)
+                    self._outside.add(str(name), path)
             elif case and folder and written not in said.written:
                 bases = dict.fromkeys([folder.resolve(), self._cases[case]])
                 paths = (path for base in bases for path in self._matches(written, base))
@@ -294,23 +290,6 @@ class _Search:
             self._found.homes[case] = max(self._found.homes.get(case, ""), above, key=len)
             self._add(place, path, case, is_whole=True)
 
-    def _add_outside(self, name: str, path: Path, is_whole: bool = False) -> None:
-        if name in self._found.outside or path in self._outside_folders or _is_system(path):
-            return
-        if path.is_file():
-            if os.access(path, os.R_OK) and not leftovers.is_our_output(path):
-                self._found.outside[name] = path
-                if scripts.is_script(path) or path.suffix in ("", ".H"):
-                    self._read(path, None)
-                if scripts.is_script(path) and path.parent not in self._outside_folders:
-                    self._outside_folders.append(path.parent)  # for what it imports or sources
-        elif path.is_dir() and os.access(path, os.R_OK):
-            self._outside_folders.append(path)
-            holds_us = any(p.is_relative_to(path) for p in [self._folder, *self._cases.values()])
-            for file in _files_under(path, is_whole) if is_whole or not holds_us else []:
-                self._found.consulted.add(file.parent)
-                self._add_outside(f"{name.rstrip('/')}/{file.relative_to(path)}", file)
-
 
 def _texts(table: Any) -> Iterator[str]:
     """The strings of `problem.toml` that may name a file. A PATH names several."""
@@ -328,31 +307,3 @@ def _texts(table: Any) -> Iterator[str]:
 
 def _is_known(part: str) -> bool:
     return "*" not in part or mentions.is_telling_glob(part)
-
-
-def _files_under(folder: Path, is_whole: bool) -> list[Path]:
-    """None for a folder so large that a step surely uses only the files that it names."""
-    found: list[Path] = []
-    for count, (parent, folders, files) in enumerate(os.walk(folder)):
-        folders[:] = [name for name in folders if not leftovers.is_clutter(name)]
-        found += [Path(parent, name) for name in files if not leftovers.is_clutter(name)]
-        if count + len(found) > (MAX_FILES if is_whole else _LARGEST_OUTSIDE_FOLDER):
-            if is_whole:
-                raise ProblemError(f"holds more than {MAX_FILES:,} files.", str(folder))
-            return []
-    return found
-
-
-def _is_system(path: Path) -> bool:
-    """The machine's own files, Python's and OpenFOAM's, which are not the problem's to watch."""
-    installed = [sys.prefix, sys.base_prefix, str(cache_dir()), os.environ.get("WM_PROJECT_DIR")]
-    is_installed = any(
-        path.is_relative_to(each) for each in installed if each not in (None, "/usr")
-    )
-    return is_installed or len(path.parts) == 1 or bool(_SYSTEM.match(str(path)))
-
-
-def _own_program_folders() -> list[Path]:
-    """Where a step finds, by name alone, the solvers, libraries and scripts that its user made."""
-    names = [os.environ.get("FOAM_USER_APPBIN"), os.environ.get("FOAM_USER_LIBBIN")]
-    return [Path(name) for name in [*names, "/usr/local/bin"] if name and Path(name).is_dir()]

@@ -55,7 +55,10 @@ def catches(pid: int, number: int) -> bool:
 def kill(scratch: Path, sessions: Collection[int] = (), spared: Collection[int] = ()) -> None:
     """Repeats until none is left, since a process may start another in between."""
     deadline = time.monotonic() + 10
-    while (alive := processes(scratch, sessions, spared)) and time.monotonic() < deadline:
+    while time.monotonic() < deadline:
+        alive = processes(scratch, sessions, spared)
+        if not alive:
+            return
         for pid in alive:
             with contextlib.suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
