@@ -61,7 +61,8 @@ class Plane:
         walls, _ = self._edges(self._faces("wall"))
         edges = np.concatenate([inner, walls])
         weights = np.concatenate([np.ones(len(flux)), np.full(len(walls), _WALL_WEIGHT)])
-        rows, size = np.repeat(np.arange(len(edges)), 2), len(self.triangles.x)
+        rows = np.repeat(np.arange(len(edges)), 2)
+        size = len(self.triangles.x)
         signed = np.outer(weights, [-1, 1]).ravel()
         along = sparse.csr_array((signed, (rows, edges.ravel())), shape=(len(edges), size))
         normal = along.T @ along + 1e-9 * sparse.eye_array(size)  # ψ is free by a constant

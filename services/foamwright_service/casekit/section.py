@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.tri import Triangulation
 
+from foamwright_service.casekit.case import Missing
 from foamwright_service.casekit.foamfile import Index, Reals
 from foamwright_service.casekit.mesh import Faces, Mesh
 
@@ -18,6 +19,8 @@ class Section:
         self.axes = [each for each in range(3) if each != axis]
         self._mesh = mesh
         corners, self._segments, self._faces = cut(mesh.points, mesh.faces, axis, position)
+        if not len(corners):
+            raise Missing("The plane of the section misses the mesh.")
         self._corners = corners[:, self.axes]
         # Each cell is a fan of triangles, from the middle of its segments to each of them.
         is_inner = self._faces < len(mesh.neighbour)

@@ -26,7 +26,7 @@ def stream(case: InspectedCase, boundary: Boundary) -> Reals:
     for vector in (_velocity(case), -boundary.areas_of(inlets[:1]).sum(axis=0)):
         if vector.any():
             return np.asarray(vector / np.linalg.norm(vector))
-    return np.eye(3)[1 if boundary.flat == 0 else 0]
+    return np.asarray(np.eye(3)[1 if boundary.flat == 0 else 0])
 
 
 def add_objective(

@@ -26,7 +26,8 @@ def history(figure: Figure, subject: StoredSubject) -> None:
     record = subject.evaluation
     columns = {k: np.where(abs(v) < _LARGEST, v, np.nan) for k, v in subject.history.items()}
     columns = _unwatched_objective(subject, columns) | columns
-    iterations, times = columns.pop("iteration"), columns.pop("time")
+    iterations = columns.pop("iteration")
+    times = columns.pop("time")
     if not len(iterations):
         raise Missing("The solver's last try did not finish an iteration.")
     recipe = subject.fidelity.recipe
@@ -74,7 +75,8 @@ def _axis_label(subject: StoredSubject, label: str, shown: int) -> str:
     if subject.point:
         count = len(subject.fidelity.points)
         return f"{label} (operating point {subject.point} of {count})"
-    if earlier := subject.evaluation["iterations"] - shown:
+    earlier = subject.evaluation["iterations"] - shown
+    if earlier:
         return f"{label} (the last try; earlier ones took {earlier:,} iterations)"
     return label
 
@@ -85,7 +87,8 @@ def _reported(subject: StoredSubject, column: str) -> float | None:
     for number, aim in enumerate([] if subject.point else subject.fidelity.objectives):
         if column in (aim.text, f"({aim.text})", _OBJECTIVE):
             return float(reached[number]) if reached else None
-    if (values := subject.outputs.get(column)) is None:
+    values = subject.outputs.get(column)
+    if values is None:
         return None
     value = values[-1] if subject.point else values
     return None if value.ndim else float(value)
@@ -108,7 +111,8 @@ def _unwatched_objective(subject: StoredSubject, columns: dict[str, Reals]) -> d
 def _watched(
     axes: Axes, steps: Reals, values: Reals, colour: str, has_settled: bool, reported: float | None
 ) -> None:
-    steps, values = steps[np.isfinite(values)], values[np.isfinite(values)]
+    steps = steps[np.isfinite(values)]
+    values = values[np.isfinite(values)]
     if not len(values):
         return
     axes.plot(steps, values, label="at each step")
@@ -118,7 +122,8 @@ def _watched(
         axes.axhline(reported, color=colour, linewidth=1, label=f"reported,\n{reported:.5g}")
         axes.legend(**_BESIDE)
     axes.margins(y=0.25)
-    later, typical = values[len(values) // 10 :], np.median(abs(values))
+    later = values[len(values) // 10 :]
+    typical = np.median(abs(values))
     if has_settled and 0 < 10 * np.ptp(later) < np.ptp(values):  # the start would flatten the rest
         axes.set_ylim(later.min() - np.ptp(later) / 2, later.max() + np.ptp(later) / 2)
     elif 0 < 1e3 * typical < abs(values).max():
@@ -132,7 +137,8 @@ def _watched(
 def _residuals(axes: Axes, steps: Reals, residuals: dict[str, Reals]) -> None:
     axes.set(yscale="log", ylabel="initial residual")
     for name, values in residuals.items():
-        if (shown := values > 0).any():
+        shown = values > 0
+        if shown.any():
             marker = "." if shown.sum() == 1 else ""
             axes.plot(
                 steps[shown], values[shown], label=literal(name), linewidth=1.1, marker=marker

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from foamwright_service.casekit import Case, Missing, dictionary, picture
@@ -26,6 +27,7 @@ _FIELDS = {
     "D": ("displacement, m", "viridis"),
 }
 _WIDTH_IN = 6.6  # of a view, beside its labels and its colour bar
+_NARROW_WIDTH_IN = 2.8
 
 
 @dataclass(frozen=True)
@@ -40,11 +42,7 @@ def flow(figure: Figure, subject: StoredSubject) -> None:
     """The speed and the pressure, in the plane of a 2-D case or on a section of a 3-D one."""
     case = _fluid(subject.case)
     boundary = Boundary.of_mesh(case.mesh)
-    shape = None
-    with contextlib.suppress(Missing, StopIteration):
-        shape = next(each for one in subject.geometries for each in one.shapes)
-    if shape and not _lies_in(shape, boundary):  # a surface file may be in another unit
-        shape = None
+    shape = _shape_in(subject, boundary)
     axis, position = _cut(case, boundary, shape)
     section = Section(case.mesh, axis, position)
     window = _window(section, boundary, shape)
@@ -53,13 +51,8 @@ def flow(figure: Figure, subject: StoredSubject) -> None:
     is_seen = ((places >= low) & (places <= high)).all(axis=1)
 
     panels = _panels(case)
-    width, height = high - low
-    across = len(panels) if height > 0.55 * width else 1  # side by side, if they are tall
-    down = len(panels) // across
-    height_in = np.clip(_WIDTH_IN / across**1.25 * height / width, 0.5, 5)
-    figure.set_figheight(1.1 + down * (height_in + 0.2))
-    column = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
-    for axes, panel in zip(column, panels, strict=True):
+    row = _axes_for(figure, len(panels), *(high - low))
+    for axes, panel in zip(row, panels, strict=True):
         values = section.at_points(panel.values)
         # A few cells at a sharp corner would take up the whole scale.
         limits = np.quantile(values[is_seen] if is_seen.any() else values, [0.002, 0.998])
@@ -71,10 +64,19 @@ def flow(figure: Figure, subject: StoredSubject) -> None:
         views.frame(axes, window, section.axes)
         axes.label_outer()
         axes.set_title(panel.label)
-        bar = figure.colorbar(shading, cax=axes.inset_axes((1.02, 0, 0.018 * across, 1)))
+        bar = figure.colorbar(shading, cax=axes.inset_axes((1.02, 0, 0.025, 1)))
         bar.ax.spines[:].set_visible(False)
     if boundary.flat is None:
-        column[0].set_title(f"at {AXES[axis]} = {position:.3g} m", loc="right", color=GREY)
+        row[0].set_title(f"at {AXES[axis]} = {position:.3g} m", loc="right", color=GREY)
+
+
+def _axes_for(figure: Figure, count: int, width: float, height: float) -> list[Axes]:
+    """Tall views stand side by side, and wide ones above each other."""
+    across = count if height > 0.55 * width else 1
+    down = count // across
+    width_in = _WIDTH_IN if across == 1 else _NARROW_WIDTH_IN
+    figure.set_figheight(1.1 + down * (0.2 + np.clip(width_in * height / width, 0.5, 5)))
+    return list(figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).flat)
 
 
 def _fluid(case: Case) -> Case:
@@ -104,10 +106,14 @@ def _panels(case: Case) -> list[_Panel]:
     return panels
 
 
-def _lies_in(shape: Shape, boundary: Boundary) -> bool:
+def _shape_in(subject: StoredSubject, boundary: Boundary) -> Shape | None:
+    """The first shape, if it lies in this mesh. A surface file may be in another unit."""
+    if not subject.has_geometries:
+        return None
+    shape = subject.geometries[0].shapes[0]
     middle = views.bounds(views.moving_part(shape)).mean(axis=0)
     low, high = views.bounds(boundary.points, 1e-6)
-    return bool((low <= middle).all() and (middle <= high).all())
+    return shape if (low <= middle).all() and (middle <= high).all() else None
 
 
 def _cut(case: Case, boundary: Boundary, shape: Shape | None) -> tuple[int, float]:

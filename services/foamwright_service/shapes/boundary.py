@@ -121,13 +121,19 @@ class Boundary:
     @functools.cached_property
     def flat(self) -> int | None:
         """The axis along which a 2-D or axisymmetric mesh is one cell thick."""
-        # An `empty` patch on a wedge's axis has no area, and so no say.
-        facing = abs(self.areas_of(self.of_type("wedge") or self.of_type("empty"))).sum(axis=0)
-        if not facing.any():
-            return None
-        if not self.of_type("wedge") and np.sort(facing)[1] > _SAME * facing.max():
-            raise ValueError("the empty patches must all face along one of x, y and z")
-        return int(facing.argmax())
+        return int(self._flat_facing.argmax()) if self._flat_facing.any() else None
+
+    @property
+    def is_oddly_flat(self) -> bool:
+        """Whether it is 1-D, or 2-D in a tilted plane."""
+        _, second, first = np.sort(self._flat_facing)
+        return not self.of_type("wedge") and second > _SAME * first
+
+    @functools.cached_property
+    def _flat_facing(self) -> Reals:
+        """An `empty` patch on a wedge's axis has no area, and so no say."""
+        sides = self.of_type("wedge") or self.of_type("empty")
+        return np.asarray(abs(self.areas_of(sides)).sum(axis=0))
 
     @functools.cached_property
     def wedge(self) -> tuple[int, Reals] | None:

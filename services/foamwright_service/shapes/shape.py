@@ -25,6 +25,8 @@ class Shape:
         self.controls = spec.controls(name)
         self.patches = own_patches(boundary, spec.patches, spec.fixed or [])
         self.lattice = Lattice(spec, boundary.flat)
+        if boundary.is_oddly_flat:
+            raise ValueError("the empty patches must all face along one of x, y and z")
         if boundary.flat is not None:
             flat = AXES[boundary.flat]
             if spec.points[boundary.flat] > 1 or flat in spec.move:
