@@ -29,6 +29,8 @@ from foamwright_service.problems.toml_file import FILE_NAME
 
 # A case that takes longer to mesh is drafted from its own files, if they say enough.
 _PATIENCE_CPU_S = 10.0
+_SOLVERS = ("getApplication", "application", "foamRunTutorials", "solver")  # as scripts call one
+_ONLY_NAMES = re.compile(r"\w+=|echo$|foamDictionary$")
 _LACKS_A_TOOL = re.compile(r"not found|^wmake ")
 _REPEATS = re.compile(r"(?m)^\s*(for|while|until)\b|\w\s*\(\)")
 
@@ -86,13 +88,11 @@ class _Trial:
     def finished(self) -> InspectedCase | None:
         """None if the script ends well without having called a solver."""
         code = self._fidelity.template.code
-        solver_words = [w for w in re.findall(r"\w+", code) if is_solver(w) or _names_solver(w)]
-        self._may_go_on = bool(self.script) and (
-            len(solver_words) > 1 or bool(_REPEATS.search(code))
-        )
+        expected = _solver_calls(code)
+        self._may_go_on = bool(self.script) and (expected > 1 or bool(_REPEATS.search(code)))
         failure = self._follow()
         if not self._kept and not failure:
-            if self._can_do_without and (not solver_words or is_mesher(self._application)):
+            if self._can_do_without and (not expected or is_mesher(self._application)):
                 return None
             failure = self._run.too_few_runs(0)
         if not self._kept and not self._can_do_without:
@@ -100,9 +100,7 @@ class _Trial:
         planned = self._planned
         number = max(len(self._calls), 1)
         # Cutting a solver short may have made the script fail on its way to one more.
-        is_cut_off = (
-            failure and len(solver_words) > number and not _LACKS_A_TOOL.search(str(failure))
-        )
+        is_cut_off = failure and expected > number and not _LACKS_A_TOOL.search(str(failure))
         if self.script and not is_cut_off:
             planned = [{"run": f"./{self.script}", "role": "solve", "solver_run": number}]
         return self._inspected(planned, None if self._kept else _why(failure))
@@ -194,8 +192,26 @@ def _why(failure: Exception | None) -> str:
     return f"Its steps did not reach the solver: {failure}"
 
 
-def _names_solver(word: str) -> bool:
-    return word in ("getApplication", "application", "foamRunTutorials", "solver")
+def _solver_calls(code: str) -> int:
+    """About how many solvers the scripts call. Two branches of an `if` count as one."""
+    count = 0
+    at_if = [0]
+    in_other_branches = [0]
+    for line in code.splitlines():
+        first, *_ = line.split() or [""]
+        if first == "if":
+            at_if.append(count)
+            in_other_branches.append(count)
+        elif first in ("else", "elif"):
+            in_other_branches[-1] = max(in_other_branches[-1], count)
+            count = at_if[-1]
+        elif first == "fi" and len(at_if) > 1:
+            at_if.pop()
+            count = max(count, in_other_branches.pop())
+        words = re.findall(r"(?<!log\.)\b\w+", line)
+        if not _ONLY_NAMES.match(first) and any(is_solver(w) or w in _SOLVERS for w in words):
+            count += 1
+    return count
 
 
 def _is_volume_field(path: Path) -> bool:
