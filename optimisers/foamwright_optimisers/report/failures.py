@@ -25,7 +25,9 @@ _NO_TREE = (
 def failure_section(explanation: Explanation) -> Section:
     tree = explanation.tree
     if tree is None:
-        return Section("Failures", [_reasons(explanation)])
+        has_failures = any(reason.is_failure for reason in explanation.reasons)
+        remark = _NO_TREE if has_failures else "No design failed in the solver."
+        return Section("Failures", [_reasons(explanation), remark])
     blocks = (_reasons(explanation), _tree_plot(tree.root), _accuracy(tree), _blame(tree))
     return Section("Failures", blocks)
 

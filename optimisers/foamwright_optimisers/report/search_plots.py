@@ -21,7 +21,7 @@ _MOST_PAIRS = 6
 _MOST_BARS = 10
 _LEAST_SHARE = 0.005
 
-_FEASIBLE = {"label": "Feasible", "marker": ".", "color": "0.6"}
+_FEASIBLE = {"label": "Feasible", "marker": ".", "color": "0.55", "markersize": 5}
 _UNMET = {"label": "Breaks a limit", "marker": "x", "color": "#E69F00", "markersize": 3}
 _FRONT = {"label": "Front", "marker": "o", "color": BLUE}
 _LEADER = {"label": "Winner", "marker": "*", "color": "black", "markersize": 9, "clip_on": False}
