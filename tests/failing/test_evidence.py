@@ -186,3 +186,10 @@ def test_steady_case_must_settle_even_if_it_is_declared_transient(tmp_path):
     edit(control(folder), "endTime 6000", "endTime 60")
     extend(folder, "\n[convergence]\ntransient = true")
     assert solve(folder, [0.1, 0.01]).reason == "not_converged"
+
+
+def test_end_time_is_the_one_that_the_solver_reads(tmp_path):
+    folder = build("transient-undeclared", tmp_path)
+    by_program = "_pimpleFoam 0.1; _blockMesh 1; _foamDictionary 9; endTime ${_${FOAM_EXECUTABLE}};"
+    edit(control(folder), "endTime 20;", by_program)
+    assert "reached its end time, 0.1," in solve(folder, [0.1]).evidence

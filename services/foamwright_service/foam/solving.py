@@ -25,13 +25,11 @@ def expander(call: Call, workspace: Workspace) -> Expand:
     def expand(path: Path) -> str | None:
         if not shutil.which("foamDictionary", path=call.environment["PATH"]):
             return None
-        command = [
-            "foamDictionary",
-            "-expand",
-            "-precision",
-            "15",
-            os.path.relpath(path, call.case),
-        ]
+        # It runs under the call's name, since a case may choose its settings by $FOAM_EXECUTABLE.
+        command = ["bash", "-c", 'exec -a "$0" foamDictionary "$@"', call.name, "-expand"]
+        if not dialect.is_foundation(call.environment.get("WM_PROJECT_VERSION", "")):
+            command += ["-precision", "15"]
+        command.append(os.path.relpath(path, call.case))
         with tempfile.NamedTemporaryFile(dir=workspace.folder) as file:
             output = Path(file.name)
             status = workspace.run(command, output, call.environment, None, call.case)
