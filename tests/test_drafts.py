@@ -69,6 +69,15 @@ def test_script_written_for_bash_makes_the_mesh_that_its_author_meant(tmp_path):
         assert any(name.startswith("baffleFaces") for name in found.patches())
 
 
+def test_draft_of_an_adjoint_case_solves_only_its_flow(foamwright, tmp_path):
+    family = "incompressible/adjointOptimisationFoam/shapeOptimisation"
+    case = tutorial(f"{family}/sbend/laminar/opt/unconstrained/losses/BFGS", tmp_path)
+    edit(case / "system/optimisationDict", "nIters 3000", "nIters 2")
+    drafted(foamwright, case, tmp_path)
+    outcome = solve(tmp_path / "problem")
+    assert (outcome.reason, outcome.iterations) == ("not_converged", 2)
+
+
 def test_allrun_that_only_meshes_is_followed_by_the_solver(foamwright, tmp_path):
     case = write(problems.channel(tmp_path) / "case", {"Allrun": "#!/bin/sh\nblockMesh"})
     drafted(foamwright, case, tmp_path)

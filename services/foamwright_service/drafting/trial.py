@@ -13,7 +13,7 @@ from pathlib import Path
 
 from foamwright.model import Reason
 from foamwright_service.casekit import Case, dictionary, foamfile
-from foamwright_service.drafting import steps
+from foamwright_service.drafting import adjoint, steps
 from foamwright_service.drafting.draft import Draft, Table
 from foamwright_service.drafting.inspected import InspectedCase
 from foamwright_service.errors import Fault, Infeasible, ProblemError
@@ -122,7 +122,8 @@ class _Trial:
         self._kept = solver
         self._inputs = inputs
         self._solved = None
-        if self._needs_mesh and not self._may_go_on:
+        # The adjoint optimiser cannot be stopped after one step.
+        if solver.name == adjoint.SOLVER or (self._needs_mesh and not self._may_go_on):
             return False
         copy = solver.case.with_name(f"{solver.case.name}.ready{len(self._calls)}")
         shutil.copytree(solver.case, copy, symlinks=True)

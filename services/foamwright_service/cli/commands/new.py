@@ -33,7 +33,7 @@ def command(
     """Draft a problem.toml for an existing case, in a new folder. The case is only read."""
     from rich.console import Console
 
-    from foamwright_service.drafting import outputs, trial, variable
+    from foamwright_service.drafting import adjoint, outputs, trial, variable
     from foamwright_service.drafting.draft import Draft
     from foamwright_service.errors import ProblemError
     from foamwright_service.problems.catalogue import BUILT_IN, name_for
@@ -54,6 +54,7 @@ def command(
     status = Console(stderr=True).status("Running the case as far as its solver")
     with status, trial.inspected(case, needs_mesh=shape is not None) as inspected:
         draft = Draft(name, path, inspected.steps)
+        adjoint.keep_to_the_flow(draft, inspected)
         if shape is None:
             variable.add_variable(draft, inspected)
             outputs.add_outputs(draft, inspected)
