@@ -10,6 +10,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
 from foamwright_optimisers.default.cube import Cube
@@ -24,7 +25,7 @@ Trust = Literal["good", "fair", "poor", "none"]
 _TRUST: dict[Trust, float] = {"good": 0.9, "fair": 0.7, "poor": 0.3}
 _LEAST_DESIGNS = 8
 #: The most designs that are looked at, and the most of those that a model is fitted to.
-_MOST_CHOSEN = 600
+_MOST_CHOSEN = 1500
 _MOST_FITTED = 250
 #: Of designs nearer than this share of the diagonal of all, only one is looked at.
 _CROWDED = 0.02
@@ -32,7 +33,7 @@ _CROWDED = 0.02
 _FOLDS = 5
 _ENOUGH_PREDICTED = 80
 #: About so many predictions estimate the indices of one output.
-_PREDICTIONS = 12_000
+_PREDICTIONS = 30_000
 
 
 @dataclass(frozen=True)
@@ -105,10 +106,11 @@ def _spread_sample(points: Floats, cube: Cube, seed: int) -> Ints:
     is_option = cube.options > 0
     extents = np.where(is_option, np.ptp(points, axis=0) > 0, np.ptp(points, axis=0))
     radius = _CROWDED * np.linalg.norm(extents)
-    left = np.random.default_rng(seed).permutation(len(points))
     chosen: list[int] = []
-    for index in left:
-        if np.all(np.linalg.norm(points[chosen] - points[index], axis=1) > radius):
+    kept = np.empty((_MOST_CHOSEN, points.shape[1]))
+    for index in np.random.default_rng(seed).permutation(len(points)):
+        if np.all(cdist(points[index][None], kept[: len(chosen)]) > radius):
+            kept[len(chosen)] = points[index]
             chosen.append(index)
         if len(chosen) == _MOST_CHOSEN:
             break

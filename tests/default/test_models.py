@@ -6,8 +6,10 @@ from scipy.optimize import approx_fprime
 from scipy.stats import norm
 from sklearn.gaussian_process.kernels import Matern
 
+from foamwright.model.pareto import hypervolume
 from foamwright_optimisers import Space
-from foamwright_optimisers.default.acquisition import log_improvement
+from foamwright_optimisers.default.acquisition import HypervolumeImprovement, log_improvement
+from foamwright_optimisers.default.boxes import undominated_boxes
 from foamwright_optimisers.default.cube import Cube
 from foamwright_optimisers.default.parts import Parts
 from foamwright_optimisers.default.posterior import matern
@@ -108,3 +110,39 @@ def test_parts_can_jump_into_a_blunt_corner_of_their_region(rng):
     jumped = Parts(rng, cube, 2, points[:1]).jump(rng, points)
     assert is_under_the_roof(jumped).all()
     assert np.linalg.norm(jumped.reshape(-1, 2) - [0.4, 0.9], axis=1).min() < 0.003
+
+
+def test_two_sided_warp_is_undone_inside_and_beyond_its_data():
+    warp = TwoSidedWarp()
+    warp.take(np.array([-900.0, -40, 3, 8, 9]))
+    knees = warp.expected + np.array([1, -4])
+    values = np.array([-2000, -900, 0, 9, 30.0])
+    warped = np.array([warp.forward(value, knees) for value in values])
+    undone, slopes = warp.backward(warped, knees)
+    np.testing.assert_allclose(undone, values, atol=1e-9)
+    np.testing.assert_allclose(
+        slopes, (warp.backward(warped + 1e-7, knees)[0] - undone) / 1e-7, 1e-4
+    )
+
+
+@pytest.mark.parametrize("objectives", [2, 3, 4])
+def test_boxes_fill_what_the_front_leaves_even_where_values_tie(rng, objectives):
+    values = rng.random((30, objectives)).round(1)
+    reference = np.full(objectives, 0.95)
+    boxes = undominated_boxes(values, np.zeros(objectives), reference)
+    lower, upper = (
+        np.take_along_axis(boxes.levels, each, 0) for each in (boxes.lower, boxes.upper)
+    )
+    left = reference.prod() - hypervolume(values, reference)
+    assert (upper - lower).prod(axis=1).sum() == pytest.approx(left)
+
+
+def test_expected_hypervolume_improvement_is_the_mean_over_draws(rng):
+    values = rng.dirichlet(np.ones(3), 6)
+    reference, mean, deviation = np.ones(3), np.full((1, 3), 0.3), np.array([[0.05, 0.1, 0.15]])
+    boxes = undominated_boxes(values, np.full(3, -9.0), reference)
+    gain = HypervolumeImprovement(lambda points: (mean, deviation), boxes)
+    draws = rng.normal(mean, deviation, (600, 3))
+    volume = np.mean([hypervolume(np.vstack([values, each]), reference) for each in draws])
+    expected = volume - hypervolume(values, reference)
+    assert np.exp(gain.expected(mean)[0]) == pytest.approx(expected, rel=0.1)

@@ -10,8 +10,10 @@ import pytest
 
 from foamwright_optimisers import (
     METHODS,
+    Answer,
     FunctionTarget,
     OptimiserError,
+    SettingError,
     Settings,
     Space,
     create,
@@ -136,3 +138,40 @@ def test_it_ends_early_once_a_small_discrete_space_is_exhausted(method):
     space = Space([0, 0], [2, 1], ["categorical", "integer"])
     run = drive(FunctionTarget("six", sum, space), Settings(method=method, budget=12))
     assert sorted(r.design for r in run.records) == [[a, b] for a in range(3) for b in range(2)]
+
+
+def test_it_never_proposes_a_design_that_it_has_observed(method):
+    optimiser = create(method, Space([0, 0], [2, 1], ["categorical", "integer"]), 12)
+    optimiser.observe([0, 0], 1.0)
+    optimiser.observe([2, 1], None)
+    proposed = []
+    while proposals := optimiser.ask():
+        proposed.append(optimiser.space.snap(proposals[0].x).tolist())
+        optimiser.tell(proposals[0], sum(proposed[-1]))
+    assert sorted(proposed) == [[0, 1], [1, 0], [1, 1], [2, 0]]
+    assert optimiser.spent == 4
+
+
+def test_an_extended_run_with_limits_and_known_designs_is_restored(method):
+    space = Space(BOX.lower, BOX.upper, limits=1)
+    first, second = (create(method, space, 6) for _ in range(2))
+    first.observe([0, 11, 0], Answer.of([1.0], [0.0]), cost=1)
+    for budget in (6, 9):
+        first.extend(budget)
+        while proposals := first.ask(2):
+            for each in proposals:
+                first.tell(each, Answer.of([bowl(each.x)], [each.x[0] + 1]))
+        assert first.spent == budget
+    second.restore(json.loads(json.dumps(first.save(), allow_nan=False)))
+    assert second.save() == first.save()
+
+
+def test_it_takes_several_objectives_or_says_that_it_cannot(method):
+    space = Space([0], [1], objectives=2)
+    if method in ("default", "random"):
+        optimiser = create(method, space, 5)
+        with pytest.raises(SettingError, match=r"Answer\.of"):
+            optimiser.tell(optimiser.ask()[0], 1.0)
+    else:
+        with pytest.raises(SettingError, match="takes one objective, and this problem has 2"):
+            create(method, space, 5)

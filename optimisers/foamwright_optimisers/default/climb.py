@@ -130,10 +130,13 @@ class Climb:
         centre = self.findings.points[self.best_index]
         self._models.learn(self.findings, centre, pending)
         feasibility = self._models.feasibility()
-        gain: Gain = NoGain()
+        # A step must beat the best design, and each pending one that is likely to be feasible.
+        rivals = pending[feasibility.is_likely(pending)]
         if self.findings.feasible.any():
+            rivals = np.vstack([centre, rivals])
+        gain: Gain = NoGain()
+        if len(rivals):
             objective = self._models.objective()
-            rivals = np.vstack([centre, pending[feasibility.is_likely(pending)]])
             gain = Improvement(objective, objective(rivals)[0].min())
         return centre, Acquisition(gain, feasibility)
 

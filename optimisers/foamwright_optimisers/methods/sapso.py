@@ -4,7 +4,7 @@ import numpy as np
 
 from foamwright_optimisers.contract import Answer, Optimiser, Proposal
 from foamwright_optimisers.errors import SettingError
-from foamwright_optimisers.space import Space, latin_hypercube
+from foamwright_optimisers.space import Floats, Space, latin_hypercube
 from foamwright_optimisers.toolkit.archive import LARGEST
 
 _MOST_IDLE_GENERATIONS = 50
@@ -50,6 +50,9 @@ class SaPSO(Optimiser):
 
     def _tell(self, proposal: Proposal, answer: Answer) -> None:
         self._values[self.space.snap(proposal.x).tobytes()] = answer.value
+
+    def _observe(self, design: Floats, answer: Answer) -> None:
+        self._values[design.tobytes()] = answer.value
 
     def _move(self, scatter: bool) -> None:
         x = self._x
