@@ -21,8 +21,8 @@ from pathlib import Path
 
 import numpy as np
 
+from foamwright_service.catalogue import Catalogue, load_problem
 from foamwright_service.errors import Fault
-from foamwright_service.problems.catalogue import Catalogue, load_problem
 from foamwright_service.worker.attempt import run_attempt
 
 SLOWEST_FIRST = ["reference", "standard", "coarse"]

@@ -11,7 +11,7 @@ from foamwright.model import Result
 from foamwright_optimisers import Settings, drive
 from foamwright_optimisers.report.blocks import Table
 from foamwright_optimisers.report.tables import as_text
-from foamwright_service.problems.catalogue import load_problem
+from foamwright_service.catalogue import load_problem
 from foamwright_service.worker.attempt import run_attempt
 
 CASES = Path(foamwright_cases.__file__).parent

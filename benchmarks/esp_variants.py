@@ -14,7 +14,7 @@ import numpy as np
 from foamwright_cases.esp import plane
 from foamwright_service import artefacts
 from foamwright_service.casekit import Field
-from foamwright_service.problems.catalogue import BUILT_IN, load_problem
+from foamwright_service.catalogue import BUILT_IN, load_problem
 from foamwright_service.worker.attempt import Outcome, run_attempt
 
 FOLDER = BUILT_IN / "esp"

@@ -8,7 +8,7 @@ import sys
 
 import numpy as np
 
-from foamwright_service.problems.catalogue import Catalogue
+from foamwright_service.catalogue import Catalogue
 
 
 def main():

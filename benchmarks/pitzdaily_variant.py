@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from foamwright_service.problems.catalogue import BUILT_IN, load_problem
+from foamwright_service.catalogue import BUILT_IN, load_problem
 
 
 def variant(retries=False, **settings):

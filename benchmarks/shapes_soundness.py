@@ -17,12 +17,12 @@ from pathlib import Path
 import numpy as np
 from shapes_search import TASKS, Task, copied_tutorial
 
+from foamwright_service.catalogue import load_problem
 from foamwright_service.drafting import baselines
 from foamwright_service.errors import Infeasible
 from foamwright_service.foam.installation import default
 from foamwright_service.foam.runner import Run
 from foamwright_service.foam.workspace import Workspace
-from foamwright_service.problems.catalogue import load_problem
 
 SIMPLE = "incompressible/simpleFoam"
 ADJOINT = "incompressible/adjointOptimisationFoam"

@@ -14,10 +14,10 @@ import statistics
 import numpy as np
 import stopping_cases as cases
 
+from foamwright_service.catalogue import load_problem
 from foamwright_service.foam import settling
 from foamwright_service.foam.controls import Controls
 from foamwright_service.foam.log import SolverLog
-from foamwright_service.problems.catalogue import load_problem
 from foamwright_service.problems.spec import Convergence
 from foamwright_service.worker.attempt import run_attempt
 

@@ -22,10 +22,10 @@ from pathlib import Path
 
 import numpy as np
 
+from foamwright_service.catalogue import load_problem
 from foamwright_service.cli import tuning
 from foamwright_service.fast import stopping
 from foamwright_service.foam import settling
-from foamwright_service.problems.catalogue import load_problem
 from foamwright_service.problems.spec import Convergence
 from foamwright_service.tuning.samples import Sample
 from foamwright_service.tuning.trials import NothingHelps, Trials

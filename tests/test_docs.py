@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 import typer
 
+from foamwright_service.catalogue import load_problem
 from foamwright_service.cli.entry import application
-from foamwright_service.problems.catalogue import load_problem
 from tests.support import problems
 
 ROOT = Path(__file__).parents[1]

@@ -6,9 +6,9 @@ import tarfile
 
 import pytest
 
+from foamwright_service.catalogue import load_problem
 from foamwright_service.drafting import trial
 from foamwright_service.foam import installation
-from foamwright_service.problems.catalogue import load_problem
 from tests.support import problems
 from tests.support.problems import EXAMPLES, edit
 

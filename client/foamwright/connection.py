@@ -10,10 +10,10 @@ from foamwright._http import Http, artefact_route, route, segment
 from foamwright._tracker import Tracker, WaitFor
 from foamwright.errors import RequestError
 from foamwright.evaluation import Evaluation
-from foamwright.files.replacing import replacing
 from foamwright.model import ProblemDescription
 from foamwright.picture import Picture, captions, fetch
 from foamwright.progress import OnProgress, reporter
+from foamwright.replacing import replacing
 from foamwright.results import Results
 
 _PAGE = 5000

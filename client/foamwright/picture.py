@@ -6,7 +6,7 @@ from pathlib import Path
 
 from foamwright._http import Http, artefact_route, route, segment
 from foamwright.errors import FileError, NotFound
-from foamwright.files.replacing import replacing
+from foamwright.replacing import replacing
 
 
 @dataclass(frozen=True, repr=False)

@@ -4,9 +4,9 @@ import platform
 
 import pytest
 
+from foamwright_service.catalogue import load_problem
 from foamwright_service.errors import Unavailable
 from foamwright_service.foam import installation
-from foamwright_service.problems.catalogue import load_problem
 from tests.support.problems import EXAMPLES
 
 

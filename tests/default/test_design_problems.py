@@ -12,7 +12,7 @@ from foamwright.model.pareto import hypervolume
 from foamwright_optimisers import Answer, Settings, Space, create, drive
 from foamwright_optimisers.design_problems import DESIGN_PROBLEMS
 from foamwright_optimisers.visited import Visited
-from foamwright_service.problems.catalogue import load_problem
+from foamwright_service.catalogue import load_problem
 from tests.support.problems import solve
 
 pytestmark = pytest.mark.filterwarnings("error", "default::ResourceWarning")

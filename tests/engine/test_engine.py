@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import root
 
 from foamwright_cases.engine import cycle, maps, matching, rig
-from foamwright_service.problems.catalogue import load_problem
+from foamwright_service.catalogue import load_problem
 from foamwright_service.worker.attempt import run_attempt
 
 

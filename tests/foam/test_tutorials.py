@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import least_squares
 
-from foamwright_service.problems.catalogue import load_problem
+from foamwright_service.catalogue import load_problem
 from tests.support.problems import EXAMPLES, solve
 
 

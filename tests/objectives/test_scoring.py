@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from foamwright_service.catalogue import load_problem
 from foamwright_service.errors import Fault, ProblemError
-from foamwright_service.problems.catalogue import load_problem
 from foamwright_service.problems.expressions import Expression, Limit
 from tests.support import problems
 

@@ -4,7 +4,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from foamwright_service.problems.catalogue import load_problem
+from foamwright_service.catalogue import load_problem
 from foamwright_service.store import Store
 from foamwright_service.store.submissions import Design, Submission
 from tests.page.using import (

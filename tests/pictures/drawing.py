@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
+from foamwright_service.catalogue import load_problem
 from foamwright_service.pictures import convergence
 from foamwright_service.pictures.rendering import declared_in
 from foamwright_service.pictures.subject import StoredSubject
-from foamwright_service.problems.catalogue import load_problem
 from foamwright_service.worker.attempt import run_attempt
 from tests.support import problems
 

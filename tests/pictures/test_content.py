@@ -6,10 +6,10 @@ from matplotlib.colors import to_hex
 from matplotlib.contour import ContourSet
 
 from foamwright_cases.esp.plane import TARGET
+from foamwright_service.catalogue import BUILT_IN
 from foamwright_service.pictures import Case, Missing
 from foamwright_service.pictures.convergence import history
 from foamwright_service.pictures.plane import Plane
-from foamwright_service.problems.catalogue import BUILT_IN
 from tests.pictures.drawing import drawn, solved
 from tests.support import problems
 

@@ -12,12 +12,12 @@ import sys
 import pytest
 
 import foamwright
+from foamwright_service.catalogue import load_problem
 from foamwright_service.cli.entry import main
 from foamwright_service.errors import ProblemError
 from foamwright_service.pictures.drawing_process import DrawingProcess
 from foamwright_service.pictures.request import PictureRequest
 from foamwright_service.problems import snapshot
-from foamwright_service.problems.catalogue import load_problem
 from tests.pictures.drawing import pixels, with_pictures
 from tests.support import problems, servers
 from tests.support.processes import until

@@ -3,7 +3,7 @@ import functools
 
 import pytest
 
-from foamwright_service.problems.catalogue import Catalogue
+from foamwright_service.catalogue import Catalogue
 from foamwright_service.worker.attempt import run_attempt
 
 

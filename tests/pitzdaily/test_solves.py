@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
+from foamwright_service.catalogue import BUILT_IN
 from foamwright_service.foam import installation
-from foamwright_service.problems.catalogue import BUILT_IN
 from foamwright_service.worker.attempt import run_attempt
 from tests.pitzdaily.designs import BEST, NARROW, RANDOM, RECORDED_DIVERGED
 from tests.support.problems import artefact, edit, solve

@@ -2,11 +2,11 @@ import os
 
 import pytest
 
+from foamwright_service.catalogue import Catalogue, load_problem
 from foamwright_service.errors import Fault, ProblemError
 from foamwright_service.gateway.intake import Intake
 from foamwright_service.gateway.refusals import Refusal
 from foamwright_service.problems import snapshot
-from foamwright_service.problems.catalogue import Catalogue, load_problem
 from foamwright_service.problems.problem import Problem
 from foamwright_service.worker.attempt import run_attempt
 from tests.support import problems

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foamwright.errors import DesignError
+from foamwright_service.catalogue import load_problem
 from foamwright_service.errors import ProblemError
-from foamwright_service.problems.catalogue import load_problem
 from tests.support.problems import edit, quick, write
 
 TOML = """

@@ -2,8 +2,8 @@
 
 import pytest
 
+from foamwright_service.catalogue import load_problem
 from foamwright_service.errors import Fault
-from foamwright_service.problems.catalogue import load_problem
 from foamwright_service.worker.attempt import run_attempt
 from tests.support import problems
 from tests.support.problems import edit, extend, solve, write

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 
 from foamwright_service import artefacts
-from foamwright_service.problems.catalogue import load_problem
+from foamwright_service.catalogue import load_problem
 from tests.support import problems
 
 CASE = problems.EXAMPLES.parent / "cases/bend"

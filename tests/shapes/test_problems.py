@@ -5,9 +5,9 @@ import pytest
 import stl
 
 from foamwright_service.casekit import Case, foamfile
+from foamwright_service.catalogue import load_problem
 from foamwright_service.drafting import baselines
 from foamwright_service.errors import Fault, ProblemError
-from foamwright_service.problems.catalogue import load_problem
 from tests.shapes import bend
 from tests.support import openfoam, problems
 

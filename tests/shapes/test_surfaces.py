@@ -10,9 +10,9 @@ from scipy.spatial import ConvexHull
 
 from foamwright_service.casekit import Case
 from foamwright_service.casekit.surfaces import SurfaceFile, stl_bytes
+from foamwright_service.catalogue import load_problem
 from foamwright_service.cli.entry import main
 from foamwright_service.errors import Fault
-from foamwright_service.problems.catalogue import load_problem
 from foamwright_service.shapes.boundary import Boundary
 from foamwright_service.shapes.geometries import Geometry
 from foamwright_service.shapes.spec import ShapeSpec

@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 
 from foamwright_service import artefacts
-from foamwright_service.problems.catalogue import load_problem
+from foamwright_service.catalogue import load_problem
 from foamwright_service.worker.attempt import run_attempt
 
 EXAMPLES = Path(__file__).parents[2] / "examples/problems"

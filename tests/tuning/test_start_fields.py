@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from foamwright_service.catalogue import load_problem
 from foamwright_service.fast.recipe import FastRecipe
 from foamwright_service.fast.stopping import Rule
-from foamwright_service.problems.catalogue import load_problem
 from foamwright_service.tuning import fit_rule
 from foamwright_service.tuning.numerics import Numerics
 from foamwright_service.tuning.samples import Sample

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
+from foamwright_service.catalogue import load_problem
 from foamwright_service.cli.entry import main
-from foamwright_service.problems.catalogue import load_problem
 from tests.support import problems
 
 FRESH = [0.27, 0.007]

@@ -11,8 +11,8 @@ from typing import IO, TYPE_CHECKING, Any
 from foamwright.designs import VARIABLE_PREFIX
 from foamwright.errors import FileError, require_extra
 from foamwright.evaluation import Evaluation
-from foamwright.files.replacing import replacing, require_writable
 from foamwright.files.workbook import write_workbook
+from foamwright.replacing import replacing, require_writable
 
 if TYPE_CHECKING:
     import pandas

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from foamwright import Client
 from foamwright.errors import FoamwrightError, NotFound
-from foamwright.files.replacing import replacing
 from foamwright.model import ProblemDescription, Record
+from foamwright.replacing import replacing
 from foamwright_optimisers.report.blocks import Picture
 from foamwright_optimisers.study.plan import slug
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from foamwright import Client
-from foamwright.files.replacing import replacing
+from foamwright.replacing import replacing
 from foamwright_optimisers.errors import OptimiserError
 from foamwright_optimisers.report import iohanalyzer
 from foamwright_optimisers.report.blocks import Plot, Section, Table

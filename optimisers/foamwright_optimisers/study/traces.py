@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from foamwright.files.replacing import replacing
 from foamwright.model import ProblemDescription, Reason, Record, records
+from foamwright.replacing import replacing
 from foamwright_optimisers.errors import OptimiserError
 from foamwright_optimisers.runs import Run
 from foamwright_optimisers.settings import Settings

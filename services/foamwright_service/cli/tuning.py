@@ -10,13 +10,13 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from foamwright.files.replacing import require_writable
+from foamwright.replacing import require_writable
+from foamwright_service.catalogue import load_problem
 from foamwright_service.cli.display import console
 from foamwright_service.errors import ProblemError
 from foamwright_service.fast import saved
 from foamwright_service.fast.saved import Measured
 from foamwright_service.places import cache_dir
-from foamwright_service.problems.catalogue import load_problem
 from foamwright_service.tuning.trials import NothingHelps, OutOfTime, Trials
 from foamwright_service.tuning.tuner import tune
 

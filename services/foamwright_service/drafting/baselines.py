@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from foamwright.files.replacing import replacing
+from foamwright.replacing import replacing
 from foamwright_service.casekit import Case
 from foamwright_service.errors import Infeasible, ProblemError
 from foamwright_service.foam import installation

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from foamwright.model import Reason
 from foamwright_service.casekit import Case, dictionary, foamfile
+from foamwright_service.catalogue import load_problem
 from foamwright_service.drafting import adjoint, steps
 from foamwright_service.drafting.draft import Draft, Table
 from foamwright_service.drafting.inspected import InspectedCase
@@ -22,7 +23,6 @@ from foamwright_service.foam.calls import Call
 from foamwright_service.foam.resolved import Expand
 from foamwright_service.foam.runner import Run
 from foamwright_service.foam.workspace import Workspace
-from foamwright_service.problems.catalogue import load_problem
 from foamwright_service.problems.programs import is_mesher, is_solver
 from foamwright_service.problems.spec import Limits
 from foamwright_service.problems.toml_file import FILE_NAME

@@ -14,6 +14,7 @@ from foamwright_service.foam.readings import Reading
 from foamwright_service.foam.settling import Judgement
 from foamwright_service.problems.expressions import Expression
 from foamwright_service.problems.fidelity import Fidelity, Values
+from foamwright_service.problems.formulas import compute
 
 # A component below this share of its vector is held to the tolerance of one that size. The lift of
 # a symmetric body is all noise, and would never settle to a share of itself.
@@ -155,4 +156,4 @@ class Steadiness:
 
     def _watched(self, known: Values) -> Values:
         watched = self._fidelity.watched
-        return {name: self._fidelity.compute(watched[name], known) for name in watched}
+        return {name: compute(watched[name], known) for name in watched}

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from foamwright.model import Result
+from foamwright_service.catalogue import Catalogue
 from foamwright_service.errors import ProblemError
 from foamwright_service.gateway.refusals import Refusal
 from foamwright_service.gateway.schemas import EvaluationRequest, Problems
-from foamwright_service.problems import reuse, snapshot
-from foamwright_service.problems.catalogue import Catalogue
+from foamwright_service.problems import rescoring, snapshot
 from foamwright_service.problems.problem import Problem
 from foamwright_service.problems.scoring import Solution
 from foamwright_service.store.submissions import Design, Submission
@@ -86,4 +86,4 @@ class Intake:
 
 def _rescore(problem: Problem, fidelity: str, design: Design, stored: Any) -> Result | None:
     values = problem.variables.numbered(design.canonical)
-    return reuse.rescored(problem.fidelities[fidelity], values, Solution(**stored))
+    return rescoring.rescored(problem.fidelities[fidelity], values, Solution(**stored))

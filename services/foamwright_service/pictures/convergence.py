@@ -12,6 +12,7 @@ from foamwright_service.casekit import Missing, picture
 from foamwright_service.casekit.foamfile import Reals
 from foamwright_service.casekit.style import GREEN, GREY, RED, literal
 from foamwright_service.pictures.subject import StoredSubject
+from foamwright_service.problems.formulas import compute
 
 _MOST_WATCHED = 3
 _RESIDUAL = "residual_"
@@ -105,7 +106,7 @@ def _unwatched_objective(subject: StoredSubject, columns: dict[str, Reals]) -> d
         return {}
     if not (aim.names <= known.keys() and aim.names & columns.keys()):
         return {}
-    return {_OBJECTIVE: fidelity.compute(aim, known)}
+    return {_OBJECTIVE: compute(aim, known)}
 
 
 def _watched(

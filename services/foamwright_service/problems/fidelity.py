@@ -27,8 +27,6 @@ class Fidelity:
     before it, and `case_inputs` those that go into the case's files.
     """
 
-    compute = staticmethod(compute)
-
     def __init__(self, name: str, snapshot: Path, toml: TomlFile, hooks: Hooks) -> None:
         self.name = name
         self.snapshot = snapshot

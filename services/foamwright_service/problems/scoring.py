@@ -11,6 +11,7 @@ from foamwright.model import Reason, Result
 from foamwright_service.errors import ProblemError
 from foamwright_service.problems.expressions import Expression
 from foamwright_service.problems.fidelity import Fidelity, Values
+from foamwright_service.problems.formulas import compute
 from foamwright_service.problems.spec import OperatingPoint
 from foamwright_service.problems.toml_file import FILE_NAME
 
@@ -38,9 +39,7 @@ def result_of(fidelity: Fidelity, design: Values, solution: Solution) -> Result:
     objectives = [_one_number(fidelity, each, values) for each in fidelity.objectives]
     if not objectives:
         objectives = [_relative_error(list(fidelity.points.values()), solution.outputs)]
-    margins = {
-        limit.text: float(np.min(fidelity.compute(limit, values))) for limit in fidelity.limits
-    }
+    margins = {limit.text: float(np.min(compute(limit, values))) for limit in fidelity.limits}
     for value in objectives:
         if not np.isfinite(value):
             return Result(reason=Reason.DIVERGED, evidence=f"The objective was {value}.")
@@ -87,7 +86,7 @@ def _over_points(name: str, values: list[Any]) -> Any:
 
 
 def _one_number(fidelity: Fidelity, objective: Expression, values: Values) -> float:
-    value = np.asarray(fidelity.compute(objective, values), float)
+    value = np.asarray(compute(objective, values), float)
     if value.size != 1:
         remedy = "Choose a `column` or `component` for its outputs"
         if fidelity.points:

@@ -13,8 +13,8 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from foamwright.files.replacing import replacing
 from foamwright.model import Reason
+from foamwright.replacing import replacing
 from foamwright_service.errors import Cancelled, Fault, Infeasible
 from foamwright_service.fast import stopping
 from foamwright_service.fast.flow import Flow, read_flow

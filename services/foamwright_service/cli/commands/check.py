@@ -32,11 +32,11 @@ def command(
 
     from rich.console import Console
 
-    from foamwright.files.replacing import replacing, require_writable
+    from foamwright.replacing import replacing, require_writable
     from foamwright_service import artefacts
+    from foamwright_service.catalogue import Source
     from foamwright_service.errors import Fault, ProblemError
     from foamwright_service.problems import advice
-    from foamwright_service.problems.catalogue import Source
     from foamwright_service.problems.toml_file import FILE_NAME
     from foamwright_service.spelling import suggestion
     from foamwright_service.worker.attempt import run_attempt

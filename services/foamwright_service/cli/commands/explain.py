@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from foamwright.errors import RequestError, require_extra
-from foamwright.files.replacing import replacing
+from foamwright.replacing import replacing
 from foamwright_service.cli import options
 from foamwright_service.cli.session import open_client
 

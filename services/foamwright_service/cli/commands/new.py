@@ -33,10 +33,10 @@ def command(
     """Draft a problem.toml for an existing case, in a new folder. The case is only read."""
     from rich.console import Console
 
+    from foamwright_service.catalogue import BUILT_IN, name_for
     from foamwright_service.drafting import adjoint, outputs, trial, variable
     from foamwright_service.drafting.draft import Draft
     from foamwright_service.errors import ProblemError
-    from foamwright_service.problems.catalogue import BUILT_IN, name_for
     from foamwright_service.problems.toml_file import FILE_NAME
 
     case = case_dir.resolve()

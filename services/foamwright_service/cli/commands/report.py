@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from foamwright.errors import NotFound, RequestError, require_extra
-from foamwright.files.replacing import replacing
+from foamwright.replacing import replacing
 from foamwright_service.cli import options
 from foamwright_service.cli.session import open_client
 

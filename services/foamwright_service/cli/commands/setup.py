@@ -19,9 +19,9 @@ def command(
     ] = None,
 ) -> None:
     """Fetch OpenFOAM now, and check that it runs."""
+    from foamwright_service.catalogue import Catalogue
     from foamwright_service.cli.display import download_bar
     from foamwright_service.foam import installation, repair
-    from foamwright_service.problems.catalogue import Catalogue
     from foamwright_service.worker.attempt import run_attempt
 
     if conda_prefix:

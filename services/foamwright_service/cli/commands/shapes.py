@@ -23,9 +23,9 @@ def command(
     """
     from rich.console import Console
 
+    from foamwright_service.catalogue import Source
     from foamwright_service.drafting import baselines
     from foamwright_service.errors import ProblemError
-    from foamwright_service.problems.catalogue import Source
 
     source = Source(problem_dir.resolve())
     problem = source.problem()

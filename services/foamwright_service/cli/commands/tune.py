@@ -34,8 +34,8 @@ def command(
     Afterwards `standard` is the fast recipe, and `reference` is the case as you wrote it.
     """
     from foamwright.errors import RequestError
+    from foamwright_service.catalogue import BUILT_IN
     from foamwright_service.cli import tuning
-    from foamwright_service.problems.catalogue import BUILT_IN
 
     folder = (problem_dir if problem_dir.is_dir() else problem_dir.parent).resolve()
     if folder.is_relative_to(BUILT_IN.resolve()):

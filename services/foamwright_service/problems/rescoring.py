@@ -11,6 +11,7 @@ from foamwright_service.errors import ProblemError
 from foamwright_service.problems import scoring
 from foamwright_service.problems.expressions import Expression
 from foamwright_service.problems.fidelity import Fidelity, Values
+from foamwright_service.problems.formulas import compute
 from foamwright_service.problems.scoring import Solution
 
 # An expression of settled outputs counts as settled unless it magnifies their error more than
@@ -42,22 +43,20 @@ def _has_settled(fidelity: Fidelity, design: Values, solution: Solution) -> bool
             read = expression.names & outputs.keys()
             if not read <= set(solution.watched):
                 return False
-            if not _magnification(fidelity, expression, values, read) <= _MOST_MAGNIFICATION:
+            if not _magnification(expression, values, read) <= _MOST_MAGNIFICATION:
                 return False
     return True
 
 
-def _magnification(
-    fidelity: Fidelity, expression: Expression, values: Values, outputs: set[str]
-) -> float:
+def _magnification(expression: Expression, values: Values, outputs: set[str]) -> float:
     """The relative condition number, Σ |x ∂f/∂x| / |f| over every output x, by differences."""
-    value = np.asarray(fidelity.compute(expression, values), float)
+    value = np.asarray(compute(expression, values), float)
     change = 0.0
     for name in outputs:
         for index in np.ndindex(values[name].shape):
             nudged = values[name].copy()
             nudged[index] *= 1 + _NUDGE
-            moved = fidelity.compute(expression, values | {name: nudged})
+            moved = compute(expression, values | {name: nudged})
             change += float(np.max(np.abs(moved - value)))
     size = float(np.max(np.abs(value)))
     if not change:
