@@ -78,7 +78,9 @@ class FrontClimb(Climb):
         least = values.min(axis=0)
         ranges = np.ptp(values, axis=0)
         is_bound = (np.sum(values <= least + TIE * ranges, axis=0) > 1) & (ranges > 0)
-        return np.where(is_bound, least, least - np.where(ranges > 0, ranges, np.abs(least) + 1))
+        reach = np.where(ranges > 0, ranges, np.abs(least) + 1)
+        floor: Floats = np.where(is_bound, least, least - reach)
+        return floor
 
     def _starts(
         self, rng: np.random.Generator, points: Floats, places: Floats, is_roaming: bool

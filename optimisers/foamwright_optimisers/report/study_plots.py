@@ -140,7 +140,7 @@ def _panels(comparison: Comparison, curves: _Curves, axis: str, name: str, capti
 
 
 def _frame(axes: Axes, curves: _Curves, has_bands: bool) -> None:
-    quartiles = curves.last_quartiles if has_bands else []
+    quartiles = curves.last_quartiles if has_bands else np.empty(0)
     figures.fit_y_axis(axes, np.append(curves.late_medians, quartiles))
     if curves.is_logarithmic:
         axes.set(xscale="log", xlim=(curves.limits[0], curves.limits[-1]))
