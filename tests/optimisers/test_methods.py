@@ -40,7 +40,7 @@ def test_the_settings_for_many_dimensions_work(method):
 def test_a_cheap_problem_has_its_known_values(name, at_one_two):
     def value(problem, x):
         [result] = cheap_problem(problem).evaluate(np.array([x], float), "standard")
-        return result["objective"]
+        return result.objective
 
     assert value(f"{name}-2", [1, 2]) == pytest.approx(at_one_two, abs=1e-6)
     half = FUNCTIONS[name][1]

@@ -62,16 +62,19 @@ class HypervolumeImprovement:
 
     def expected(self, points: Floats) -> Floats:
         means, deviations = self.predict(points)
-        by_box = np.zeros((len(points), len(self.boxes.upper)))
+        # Each box's product is Πⱼ EIⱼ(uⱼ), kept as a log, times Πⱼ (1 − EIⱼ(lⱼ) / EIⱼ(uⱼ)).
+        log_whole = np.zeros((len(points), len(self.boxes.upper)))
+        share = np.ones_like(log_whole)
         for j, levels in enumerate(self.boxes.levels.T):
-            deviation = deviations[:, j, None]
-            at_levels = log_improvement((levels - means[:, j, None]) / deviation)
+            at_levels = log_improvement((levels - means[:, j, None]) / deviations[:, j, None])
             upper = at_levels[:, self.boxes.upper[:, j]]
             lower = at_levels[:, self.boxes.lower[:, j]]
-            share = np.maximum(-np.expm1(np.minimum(lower - upper, 0)), 1e-100)
-            by_box += np.log(deviation) + upper + np.log(share)
-        largest = by_box.max(axis=1)
-        return np.asarray(largest + np.log(np.exp(by_box - largest[:, None]).sum(axis=1)))
+            log_whole += upper
+            share *= -np.expm1(np.minimum(lower - upper, 0))
+        largest = log_whole.max(axis=1)
+        total = np.einsum("ij,ij->i", np.exp(log_whole - largest[:, None]), share)
+        log_total = largest + np.log(np.maximum(total, 1e-300))
+        return np.asarray(log_total + np.log(deviations).sum(axis=1))
 
     def smooth(self, points: Floats) -> Floats:
         return self.expected(points)
