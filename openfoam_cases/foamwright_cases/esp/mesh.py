@@ -77,7 +77,7 @@ class Block:
     def __init__(self, lattice: Reals) -> None:
         self.lattice = lattice
         nodes = np.arange(lattice.size // 3, dtype=np.int32).reshape(lattice.shape[:3])
-        counts = [size - 1 for size in nodes.shape]
+        counts = [size - 1 for size in lattice.shape[:3]]
         self.cells = np.arange(np.prod(counts), dtype=np.int32).reshape(counts)
         quads = [_quads(nodes, axis) for axis in range(3)]
 

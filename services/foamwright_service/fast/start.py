@@ -4,7 +4,6 @@ The weights are those of kernel regression, k(x)ᵀ K⁻¹ (Rasmussen and Willia
 for Machine Learning*, eq. 2.25). The kernel has a constant, a linear and a Gaussian term.
 """
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -108,7 +107,7 @@ class StartModel:
         counts = {
             block.part: block.shape[0]
             for block in header.layout.blocks
-            if not block.patch and block.field != "phi" and math.prod(block.shape)
+            if not block.patch and block.field != "phi" and all(block.shape)
         }
         pieces = np.split(saved["centres"], np.cumsum(list(counts.values()))[:-1])
         return cls(

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from foamwright_service.casekit.foamfile import Reals
@@ -36,7 +37,7 @@ class Rule(BaseModel, frozen=True):
             return None
         return f"no output had moved by more than {moved * 100:.2g}% over the last {span}"
 
-    def span(self, counts: Reals) -> Reals:
+    def span(self, counts: NDArray[np.int_]) -> NDArray[np.int_]:
         """How many iterations it looks back over, after each of these numbers of them."""
         return np.maximum(self.window, counts // 4)
 

@@ -75,7 +75,8 @@ class Flows:
 
 
 def _inverse(kernel: Kernel, inputs: Reals) -> Reals:
-    return np.linalg.inv(kernel.between(inputs, inputs) + _NUGGET * np.eye(len(inputs)))
+    covariance = kernel.between(inputs, inputs) + _NUGGET * np.eye(len(inputs))
+    return np.asarray(np.linalg.inv(covariance), float)
 
 
 def _best_kernel(inputs: Reals, gram: Reals) -> Kernel:
