@@ -164,6 +164,14 @@ def test_a_file_in_any_of_excels_encodings_gives_the_same_designs(encoding, opti
     assert read(text.encode(encoding), variables) == [[1.5, option], [2, "steel"]]
 
 
+@pytest.mark.parametrize("declared", ["b\u00e9ton", "be\u0301ton"])
+@pytest.mark.parametrize("typed", ["B\u00c9TON", "be\u0301ton"])
+def test_an_accent_may_be_a_character_of_its_own(declared, typed):
+    variable = Variable("m", "categorical", 0, 1, ("steel", declared))
+    [[value]] = read(f"m\n{typed}\n".encode(), [variable])
+    assert variable.number(value) == 1
+
+
 def workbook(**sheets):
     book, content = openpyxl.Workbook(), io.BytesIO()
     for name, rows in sheets.items():

@@ -21,7 +21,7 @@ from foamwright.files.cells import (
     tidy,
 )
 from foamwright.model import Variable
-from foamwright.model.variables import listed
+from foamwright.model.variables import listed, option_key
 
 log = logging.getLogger("foamwright")
 
@@ -55,7 +55,7 @@ class _Table:
         self._lines = [line.rstrip(" \n") for line in io.StringIO(text, newline=None)]
         filled = (pair for pair in enumerate(self._lines, 1) if pair[1].strip(_DELIMITERS))
         self._head = list(itertools.islice(filled, _HEAD_LINES))
-        self._options = {option.casefold() for each in variables for option in each.options}
+        self._options = {option_key(option) for each in variables for option in each.options}
         self.delimiter = max(_DELIMITERS, key=self._fit)
         self._header: Line = 0, []
         self._columns: dict[str, int] = {}
@@ -202,7 +202,7 @@ class _Table:
         return sound, sum(map(self._is_value, cells)) - sum(map(_is_broken_number, cells))
 
     def _is_value(self, cell: str) -> bool:
-        return is_number(cell) or cell.casefold() in self._options
+        return is_number(cell) or option_key(cell) in self._options
 
     def _is_values(self, cells: list[str]) -> bool:
         """Whether the row has enough values for a design, and little else."""

@@ -4,6 +4,7 @@ import functools
 import math
 import numbers
 import reprlib
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -28,6 +29,11 @@ def listed(names: Sequence[str]) -> str:
 def nearest_whole(values: Any) -> Any:
     """How a discrete value is rounded: halves go up."""
     return np.floor(values + 0.5)
+
+
+def option_key(name: str) -> str:
+    """What two spellings of an option share: not their case, nor how their accents are encoded."""
+    return unicodedata.normalize("NFC", name.strip().casefold())
 
 
 def _spelt_number(text: str) -> float | None:
@@ -66,10 +72,10 @@ class Variable:
 
     @functools.cached_property
     def _option_numbers(self) -> dict[str, int]:
-        return {option.casefold(): number for number, option in enumerate(self.options)}
+        return {option_key(option): number for number, option in enumerate(self.options)}
 
     def option_number(self, text: str) -> int | None:
-        return self._option_numbers.get(text.strip().casefold())
+        return self._option_numbers.get(option_key(text))
 
     def number(self, value: Any) -> float:
         """The number that a value stands for, or NaN if it is neither a number nor an option."""

@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from foamwright.model import Objective, Variable
+from foamwright.model.variables import option_key
 from foamwright_service.problems.programs import is_mesher, is_solver
 from foamwright_service.shapes.spec import ShapeSpec
 
@@ -93,7 +94,7 @@ def _options_are_names(table: Any) -> Any:
 
 
 def _consistent(variable: Variable) -> Variable:
-    distinct = len({option.casefold() for option in variable.options})
+    distinct = len({option_key(option) for option in variable.options})
     if (variable.kind == "categorical") != (distinct > 1):
         raise ValueError("a categorical variable, and no other, has two or more options")
     if distinct < len(variable.options):
