@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 import foamwright_service
+from foamwright_service.foam import installation
 from foamwright_service.worker import protocol
 from foamwright_service.worker.broker import celery_app
 from tests.contract.gates import Gate
@@ -140,7 +141,7 @@ def test_a_batch_finishes_with_one_solve_each(site, accident):
     assert [site.gate.starts(design) for design in designs] == [1] * 6
 
 
-def test_a_worker_with_another_openfoam_declines(site, tmp_path):
+def test_a_worker_with_another_openfoam_declines(site):
     folder = problems.sleeper(site.shelf, "older")
     problems.edit(folder / "problem.toml", '"none"', '"v1912"')
     site.add_worker()
@@ -148,19 +149,16 @@ def test_a_worker_with_another_openfoam_declines(site, tmp_path):
     until(lambda: "names OpenFOAM v1912" in notice(site.gateway, sent))
     assert site.gateway.evaluate("quick", [[1, 4]])[0]["objective"] == 17
     assert (site.gateway.get(sent)["state"], site.gateway.get(sent)["attempts"]) == ("queued", 0)
-    problems.write(tmp_path, {"blockMesh": "#!/bin/sh\n"})
-    path = f"{tmp_path}:{os.environ['PATH']}"
-    able = site.add_worker(WM_PROJECT_VERSION="v1912", WM_PROJECT_DIR=tmp_path, PATH=path)
+    able = site.add_worker(**installation.default().environment | {"WM_PROJECT_VERSION": "v1912"})
     assert site.gateway.finished([sent])[0]["objective"] == 5
     assert [event["problem"] for event in able.events("attempt started")] == ["older"]
 
 
-def test_a_worker_with_other_code_or_the_clients_token_is_turned_away(site, tmp_path):
+def test_a_worker_of_another_revision_or_with_the_clients_token_is_turned_away(site, tmp_path):
     copy = shutil.copytree(
         Path(foamwright_service.__file__).parent, tmp_path / "foamwright_service"
     )
-    with (copy / "foam/verdict.py").open("a") as file:
-        file.write("# changed\n")
+    problems.edit(copy / "problems/identity.py", "SOLVING_REVISION = ", "SOLVING_REVISION = 1 + ")
     settings = servers.Worker(tmp_path / "worker", site.gateway).settings
     for change, message in [
         ({"PYTHONPATH": tmp_path}, "Install the same Foamwright on both"),

@@ -27,6 +27,11 @@ def study_in(folder, text=STUDY):
     return load_study(problems.write(folder, {"study.toml": text}) / "study.toml")
 
 
+def unwatched(path):
+    """The path as Python's bytes. A file that a hook names as text is part of the problem."""
+    return repr(bytes(path))
+
+
 def answers(runs):
     return [[(record.design, record.objective) for record in run.records] for run in runs]
 
@@ -50,7 +55,7 @@ def test_a_study_stopped_and_started_again_ends_with_the_same_result(
     import os, time
     with open("{gate}.count", "a") as count:
         count.write("x")
-    while os.path.getsize("{gate}.count") >= 30 and os.path.exists("{gate}"):
+    while os.path.getsize("{gate}.count") >= 30 and os.path.exists({unwatched(gate)}):
         time.sleep(0.02)"""
     problems.edit(hooks, "def measure(values):", waiting)
     study, count = study_in(tmp_path), tmp_path / "gate.count"
@@ -93,7 +98,7 @@ def test_a_fault_is_no_verdict_and_stops_only_its_own_runs(tmp_path, undisturbed
     hooks = problems.quick(tmp_path) / "hooks.py"
     (fault := tmp_path / "fault").touch()
     failing = f"""def measure(values):
-    if values["x"] > 0 and __import__("os").path.exists("{fault}"):
+    if values["x"] > 0 and __import__("os").path.exists({unwatched(fault)}):
         raise OSError("The disk is full.")"""
     problems.edit(hooks, "def measure(values):", failing)
     study = study_in(tmp_path)
