@@ -77,6 +77,10 @@ def test_solver_in_a_script_is_stopped_early_and_the_script_goes_on(allrun, tmp_
         ("absentMesher", "absentMesher: not found"),
         ("runApplication absentMesher", "absentMesher: not found"),
         ("foamDictionary absent -entry a -set 1", "foamDictionary exited with 1"),
+        ("cp /bin/false tool\n./tool -x \\\n  $(pwd) > log.tool 2>&1 # why", "tool exited with 1"),
+        ("cp /bin/false tool\nrunApplication ./tool", "tool exited with 1"),
+        ('here=/bin\n"$here"/false 2>/dev/null', "false exited with 1"),
+        ("make absent", "make exited with 2"),
         ("exit 0", "without running a solver"),
     ],
 )
@@ -89,6 +93,31 @@ def test_failure_inside_a_script_fails_the_attempt(allrun, line, message):
 def test_failure_that_the_script_expects_is_left_to_it(allrun):
     lines = "if ./helper; then exit 1; fi\ncp absent . || true\nblockMesh\nsimpleFoam"
     assert solve(allrun(lines, helper="#!/bin/sh\nexit 3"), [0.1]).objective == AT_ONE_TENTH
+
+
+def test_paths_that_are_no_calls_are_left_as_they_are(allrun):
+    lines = """cat > list <<EOF
+./a
+EOF
+echo '
+./b
+' >> list
+echo \\
+  ./c >> list
+false ||
+  /bin/false ||
+  [ "$(echo $(cat list))" = "./a ./b ./c" ] || exit
+blockMesh
+simpleFoam"""
+    assert solve(allrun(lines), [0.1]).objective == AT_ONE_TENTH
+
+
+def test_solver_that_is_called_by_its_path_and_diverges_is_a_verdict(allrun):
+    unstable = (
+        "echo 'relaxationFactors { fields { p 5; } equations { U 1; } }' >> system/fvSolution"
+    )
+    folder = allrun(f"{unstable}\nblockMesh\n$FOAM_APPBIN/simpleFoam\necho done")
+    assert solve(folder, [0.1]).reason == "diverged"
 
 
 def test_script_may_clean_its_case_first(allrun):

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from foamwright_service.errors import Fault
-from foamwright_service.foam import calls, failures, log
+from foamwright_service.foam import calls, failures, log, mending
 from foamwright_service.foam.calls import Call
 from foamwright_service.foam.log import LOG_BYTES
 from foamwright_service.foam.standins import Failure, Request, StandIns
@@ -40,7 +40,7 @@ def prepare_files(call: Call, root: Path) -> list[str]:
     own = Path(os.path.normpath(call.case / call.program))
     has_openfoam = "WM_PROJECT_DIR" in call.environment
     for name in reached:
-        scripts.make_runnable(files[name], files[name] != own, has_openfoam)
+        mending.make_runnable(files[name], files[name] != own, has_openfoam)
     program = shutil.which(call.program, path=call.environment["PATH"])
     others = [Path(word) for word in [program or "", *call.arguments] if word.startswith("/")]
     return [*reached.values(), *map(scripts.code, filter(scripts.is_script, others))]
@@ -108,9 +108,12 @@ class Script:
         printed = log.excerpt(self._lasting_output, LOG_BYTES)
         if all(each.words[0] in _SHELLS for each in failed):
             self._raise_complaints(printed)
-        for failure in failed:
-            said = log.excerpt(failure.stderr, LOG_BYTES) if failure.stderr.is_file() else printed
-            raise self._judged(_subject(failure), failure.status, said)
+        for each in failed:
+            said = log.excerpt(each.stderr, LOG_BYTES) if each.stderr.is_file() else printed
+            raise self._judged(_subject(each), each.status, said)
+        if status and self._step.role == "solve":  # It may have called the solver by a path.
+            failure = failures.of_unwatched_solver(self._call.name, status, printed)
+            raise failure or self._judged(self._call.name, status, printed)
         if status:
             raise self._judged(self._call.name, status, printed)
 

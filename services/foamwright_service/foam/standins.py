@@ -20,6 +20,10 @@ from foamwright_service.foam.calls import LAUNCHERS, Call, application
 from foamwright_service.problems.programs import OTHER_MESHERS, is_mesher
 
 _HELPERS = ("sh", "bash", "m4", "perl", "wmake", "foamDictionary", *OTHER_MESHERS)
+# The system's programs that may make a case's input. Others, such as grep, fail in ordinary use.
+_MAKERS = re.compile(
+    r"make|cmake|g?cc|[gc]\+\+|gfortran|octave|Rscript|julia|ruby|node|java|blender"
+)
 _PYTHONS = ("python", "python3")
 # The foam… tools that are left out answer questions, or are scripts that call other programs.
 _PROGRAM = re.compile(
@@ -144,11 +148,12 @@ class StandIns:
 
 
 def _own_programs(path: str, code: Iterable[str]) -> dict[str, str]:
-    """Those that the scripts name, and that are neither the system's nor OpenFOAM's."""
+    """Those that the scripts name: the user's own, and the system's that may make an input."""
     folders = [each for each in path.split(":") if each not in ("/usr/bin", "/bin")]
     own = ":".join(each for each in folders if not Path(each, "blockMesh").exists())
-    words = {word for text in code for word in re.findall(r"\w[\w.-]*", text)}
+    words = {word for text in code for word in re.findall(r"\w[\w.+-]*", text)}
     found = {word: shutil.which(word, path=own) for word in words} if own else {}
+    found |= {word: shutil.which(word, path=path) for word in filter(_MAKERS.fullmatch, words)}
     return {word: program for word, program in found.items() if program}
 
 

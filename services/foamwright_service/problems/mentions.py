@@ -9,11 +9,13 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from foamwright_service.problems import scripts
 
 ANY_FILE = "<any file>"  # is mentioned by Python that lists a folder
 _LISTINGS = ("iterdir", "listdir", "scandir", "walk", "glob", "rglob", "copytree")
+_NAMES_NO_FILE = ("name", "description", "unit", "case", "objective", "installation", "editor")
 _LONGEST_TEXT = 1_000_000
 _WORD = re.compile(r"[\w.~/*+@-]*[^\W\d][\w.~/*+@-]*")
 _QUOTED = re.compile(r""""([^"\n]{1,250})"|'([^'\n]{1,250})'""")
@@ -74,6 +76,27 @@ def in_shell(code: str) -> Mentions:
     code = _EXISTS.sub("", _expanded(code, known))
     written = {redirected or copied for redirected, copied in _WRITES.findall(code)}
     return Mentions(_paths_in([code]), frozenset(written))
+
+
+def in_toml(table: dict[str, Any]) -> Mentions:
+    """Each string of a `problem.toml` may be a command, or a path with spaces in it."""
+    texts = list(_texts(table))
+    said = in_shell("\n".join(texts))
+    return Mentions(said.paths.union(texts), said.written)
+
+
+def _texts(table: Any) -> Iterator[str]:
+    """The strings that may name a file. A PATH names several."""
+    if isinstance(table, str):
+        yield table
+        yield from table.split(":") if table.startswith("/") else []
+    elif isinstance(table, list):
+        for item in table:
+            yield from _texts(item)
+    elif isinstance(table, dict):
+        for key, value in table.items():
+            yield key if "." in key else ""  # a file under [entries]
+            yield from _texts(None if key in _NAMES_NO_FILE else value)
 
 
 @functools.lru_cache(maxsize=50_000)

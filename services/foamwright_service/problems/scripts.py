@@ -1,21 +1,17 @@
 """What can be told about a case's scripts without running them."""
 
-import codecs
 import posixpath
 import re
-import stat
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 _LONGEST_SCRIPT = 1_000_000
 _SUFFIXES = (".sh", ".bash", ".py", ".pl", ".m4", ".geo")
 _WORD = re.compile(r"[\w.+-]+")
-_SHELL = re.compile(rb"\A#! *(?:/usr)?/bin/(sh|bash)(?=[ \t]*\n)")
-_NEEDS_BASH = re.compile(rb"(?m)\{[\w.-]+(,[\w.-]+)+\}|\[\[ |^[ \t]*source ")
-_SETS_UP = re.compile(
+SETS_UP = re.compile(
     r"(?m)^[ \t]*(?:(?:\.|source) \S*etc/bashrc\b|module (?:load|purge)\b)[^;&|\n]*"
 )
-_COMMENT = re.compile(r"(?m)(^|[ \t])#.*")
+COMMENT = re.compile(r"(?m)(^|[ \t])#.*")
 _SOURCED = re.compile(r"(?m)(?:^|[;&|(])[ \t]*(?:\.|source|sh|bash)[ \t]+\"?\S*?([\w.+-]+)\"?\s")
 _REMOVES = re.compile(r"(?m)^[ \t]*\\?rm [^;&|\n]*")
 # Not indented, so neither in a branch nor in a function.
@@ -58,30 +54,7 @@ def is_script(path: Path) -> bool:
 def code(script: Path) -> str:
     """Its text without comments, and with continued lines joined."""
     text = script.read_text("utf-8", errors="surrogateescape")
-    return _SETS_UP.sub(":", _COMMENT.sub("", text)).replace("\\\n", " ")
-
-
-def make_runnable(script: Path, is_nested: bool, has_openfoam: bool) -> None:
-    """Mends what a trip through Windows does to a script.
-
-    A script that another calls also gets its shell from PATH, where a stand-in learns its status.
-    One that sets OpenFOAM up is given ours instead, which may lie elsewhere.
-    """
-    content = script.read_bytes()
-    mended = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-    if _NEEDS_BASH.search(mended):  # Its author's sh was bash, which Debian's is not.
-        mended = _SHELL.sub(b"#!/usr/bin/env bash", mended)
-    if is_nested:
-        mended = _SHELL.sub(rb"#!/usr/bin/env \1", mended)
-    if has_openfoam:
-        mended = _SETS_UP.sub(":", mended.decode("latin-1")).encode("latin-1")
-    if script.name.startswith("All") and not mended.startswith(b"#!"):
-        mended = b"#!/usr/bin/env bash\n" + mended
-    mode = script.stat().st_mode
-    if mended != content or not mode & stat.S_IXUSR:
-        script.unlink()  # it may be a link to a shared copy
-        script.write_bytes(mended)
-        script.chmod(mode | stat.S_IXUSR)
+    return SETS_UP.sub(":", COMMENT.sub("", text)).replace("\\\n", " ")
 
 
 def need_their_ranks(scripts: Iterable[str], end_at_first_solver: bool) -> bool:

@@ -9,23 +9,17 @@ import glob
 import hashlib
 import itertools
 import os
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any
 
-from foamwright_service.errors import ProblemError
 from foamwright_service.problems import leftovers, mentions
+from foamwright_service.problems.gathering import TUNED, Candidate, Gathering
 from foamwright_service.problems.mentions import Mentions
 from foamwright_service.problems.outside import Outside
-from foamwright_service.problems.toml_file import FILE_NAME, TomlFile
+from foamwright_service.problems.toml_file import TomlFile
 
-MAX_FILES = 20_000
 TUTORIALS = "$FOAM_TUTORIALS"
-TUNED = "tuned"  # what `foamwright tune` has learnt
-_OPENFOAM_FOLDER = re.compile(r"constant|system|[\d.]+(\.orig)?")
-_NAMES_NO_FILE = ("name", "description", "unit", "case", "objective", "installation", "editor")
 _LONGEST_PATH = 1000
 
 
@@ -70,74 +64,70 @@ def select(folder: Path, cases: Mapping[str, Path], toml: TomlFile) -> Selection
     return _Search(folder, cases, toml).finished()
 
 
-@dataclass(frozen=True)
-class _Candidate:
-    place: str
-    path: Path
-    names: tuple[str, ...]  # a mention of any lets it in
-    case: str | None
-
-
 class _Search:
     def __init__(self, folder: Path, cases: Mapping[str, Path], toml: TomlFile) -> None:
         self._folder = folder
         self._cases = {case: Path(os.path.realpath(path)) for case, path in cases.items()}
         self._toml = toml
-        self._found = Selection({FILE_NAME: folder / FILE_NAME}, consulted=set(cases.values()))
+        self._taken = Gathering(folder, {case: location(case) for case in cases}, self._read)
+        self._homes: dict[str, str] = {}
+        self._consulted = {folder, *cases.values()}
         self._names: set[str] = set()
         self._globs: set[str] = set()
         self._written: set[Path] = set()
         self._followed: set[tuple[Path, str | None]] = set()
-        self._candidates: list[_Candidate] = []
-        self._decomposed: list[_Candidate] = []
-        self._scripts: list[tuple[Path, str | None]] = []  # not yet known to be run
         self._outside = Outside(
             [folder, *self._cases.values()], lambda path: self._read(path, None)
         )
 
     def finished(self) -> Selection:
-        spec = self._toml.spec
         for case, path in self._cases.items():
-            self._walk(location(case), path, case)
-        if (self._folder / TUNED).is_dir():
-            self._walk(TUNED, self._folder / TUNED, None, is_whole=True)
-        for name in (shape.baseline_file for shape in spec.shapes.values()):
-            if (self._folder / name).is_file():
-                self._found.files[name] = self._folder / name
-        if spec.python or spec.pictures:
-            for child in self._folder.iterdir():
-                if child.name not in self._found.files and not leftovers.is_clutter(child.name):
-                    is_data = child.is_file() and not leftovers.may_be_a_note(child.name, False)
-                    names = (child.name, mentions.ANY_FILE) if is_data else (child.name,)
-                    self._candidates.append(_Candidate(child.name, child, names, None))
+            self._taken.add(location(case), path, case)
+        self._add_beside_toml()
         self._read_toml()
         self._add_declared()
         self._follow_names()
         if self._is_supplied_decomposed():
-            for part in self._decomposed:
-                self._walk(part.place, part.path, part.case)
-        editor_style = spec.editor and f"{spec.editor.removesuffix('.js')}.css"
-        for name in filter(None, [spec.pictures, spec.editor, editor_style]):
-            # They decide no answer, so an edit keeps the results.
-            self._found.files.pop(os.path.normpath(name), None)
-        read = [path for path, _ in self._followed]
-        files = dict(sorted(self._found.files.items()))
+            for part in self._taken.decomposed:
+                self._taken.add(part.place, part.path, part.case)
+        self._drop_presentation()
+        files = dict(sorted(self._taken.files.items()))
         outside = {
             name: path
             for name, path in sorted(self._outside.files.items())
             if self._written.isdisjoint([path, *path.parents])
         }
-        consulted = self._found.consulted.union(self._found.files.values(), outside.values())
-        return Selection(
-            files,
-            outside,
-            self._found.homes,
-            consulted | {self._folder, *read, *self._outside.consulted},
+        read = (path for path, _ in self._followed)
+        consulted = self._consulted.union(
+            files.values(), outside.values(), read, self._taken.listed, self._outside.consulted
         )
+        return Selection(files, outside, self._homes, consulted)
+
+    def _add_beside_toml(self) -> None:
+        """What Foamwright has saved there counts. Anything else waits for the hooks to name it."""
+        spec = self._toml.spec
+        if (self._folder / TUNED).is_dir():
+            self._taken.add(TUNED, self._folder / TUNED, None, is_whole=True)
+        for name in (shape.baseline_file for shape in spec.shapes.values()):
+            if (self._folder / name).is_file():
+                self._taken.files[name] = self._folder / name
+        if not (spec.python or spec.pictures):
+            return
+        for child in self._folder.iterdir():
+            if child.name not in self._taken.files and not leftovers.is_clutter(child.name):
+                is_data = child.is_file() and not leftovers.may_be_a_note(child.name, False)
+                names = (child.name, mentions.ANY_FILE) if is_data else (child.name,)
+                self._taken.candidates.append(Candidate(child.name, child, names, None))
+
+    def _drop_presentation(self) -> None:
+        """Pictures and editors decide no answer, so an edit to one keeps the results."""
+        spec = self._toml.spec
+        editor_style = spec.editor and f"{spec.editor.removesuffix('.js')}.css"
+        for name in filter(None, [spec.pictures, spec.editor, editor_style]):
+            self._taken.files.pop(os.path.normpath(name), None)
 
     def _read_toml(self) -> None:
-        said = mentions.in_shell("\n".join(_texts(self._toml.table)))
-        said = Mentions(said.paths | set(_texts(self._toml.table)), said.written)
+        said = mentions.in_toml(self._toml.table)
         self._note(said, None, None)
         for case, path in self._cases.items():
             self._note(said, case, path)
@@ -154,7 +144,7 @@ class _Search:
             holders = [case for case, home in self._cases.items() if path.is_relative_to(home)]
             for case in holders:
                 place = os.path.normpath(f"{location(case)}/{path.relative_to(self._cases[case])}")
-                self._add(place, path, case, is_whole=True)
+                self._taken.add(place, path, case, is_whole=True)
             is_for_hooks = self._toml.spec.python and path.is_relative_to(self._folder)
             for case in [] if holders or is_for_hooks else self._cases:
                 self._add_neighbour(path, case)
@@ -163,13 +153,13 @@ class _Search:
         """Takes in whatever is named, and reads it for more names, until nothing new is named."""
         while True:
             known = len(self._names)
-            waiting, self._candidates = self._candidates, []
+            waiting, self._taken.candidates = self._taken.candidates, []
             for each in waiting:
                 if not any(map(self._is_named, each.names)):
-                    self._candidates.append(each)
+                    self._taken.candidates.append(each)
                 elif self._is_an_input(each.path):
-                    self._add(each.place, each.path, each.case, is_whole=True)
-            for script, case in self._scripts:
+                    self._taken.add(each.place, each.path, each.case, is_whole=True)
+            for script, case in self._taken.scripts:
                 if self._is_named(script.name) or "foamRunTutorials" in self._names:
                     self._read(script, case)
             self._outside.add_named(self._is_named, self._names)
@@ -190,59 +180,6 @@ class _Search:
         launches = not self._names.isdisjoint(["runParallel", "mpirun", "mpiexec"])
         decomposes = not self._names.isdisjoint(["decomposePar", "redistributePar"])
         return (launches or any(step.cores > 1 for step in steps)) and not decomposes
-
-    def _add(self, place: str, path: Path, case: str | None, is_whole: bool) -> None:
-        if path.is_dir():
-            self._walk(place, path, case, is_whole)
-            return
-        self._found.files[place] = path
-        if len(self._found.files) > MAX_FILES:
-            raise ProblemError(f"takes the problem past {MAX_FILES:,} files.", str(path.parent))
-        if "polyMesh" in place or place.startswith(f"{TUNED}/") or path.name == FILE_NAME:
-            return
-        is_dictionary = any(map(_OPENFOAM_FOLDER.fullmatch, place.split("/")[:-1]))
-        if (is_dictionary and path.suffix != ".py") or (case is None and path.suffix == ".py"):
-            self._read(path, case)
-        else:
-            self._scripts.append((path, case))
-
-    def _walk(self, place: str, folder: Path, case: str | None, is_whole: bool = False) -> None:
-        """Without `is_whole`, results are left out, and what may be a note waits to be named."""
-        self._found.consulted.add(folder)
-        children = [each for each in os.scandir(folder) if not leftovers.is_clutter(each.name)]
-        results = set() if is_whole else leftovers.results(folder, [c.name for c in children])
-        is_read_by_openfoam = any(map(_OPENFOAM_FOLDER.fullmatch, place.split("/")))
-        is_top = case is not None and place == location(case)
-        if all(child.name.startswith(".") for child in children):
-            if is_whole or is_read_by_openfoam or is_top:
-                self._found.files[place] = folder
-            else:
-                self._candidates.append(_Candidate(place, folder, (folder.name,), case))
-        for child in children:
-            path = Path(child)
-            inner = child.name if place == "." else f"{place}/{child.name}"
-            if child.name in results or not (child.is_dir() or child.is_file()):
-                continue
-            if child.is_symlink() and folder.resolve().is_relative_to(path.resolve()):
-                raise ProblemError("links to a folder that holds it. Remove it.", child.path)
-            if not is_read_by_openfoam and self._is_ours(path):
-                continue
-            if child.name.startswith("."):
-                self._candidates.append(_Candidate(inner, path, (child.name,), case))
-            elif is_whole:
-                self._add(inner, path, case, is_whole)
-            elif leftovers.PROCESSOR.fullmatch(child.name):
-                self._decomposed.append(_Candidate(inner, path, (), case))
-            elif child.is_file() and leftovers.may_be_a_note(child.name, is_read_by_openfoam):
-                is_ordinary = is_top or _OPENFOAM_FOLDER.fullmatch(folder.name)
-                names = (child.name,) if is_ordinary else (child.name, folder.name)
-                self._candidates.append(_Candidate(inner, path, names, case))
-            else:
-                self._add(inner, path, case, is_whole)
-
-    def _is_ours(self, path: Path) -> bool:
-        is_a_problem = (path / FILE_NAME).exists() or path == self._folder / TUNED
-        return is_a_problem or leftovers.is_our_output(path)
 
     def _read(self, path: Path, case: str | None) -> None:
         if (path, case) not in self._followed:
@@ -273,7 +210,7 @@ class _Search:
         pattern = glob.escape("/".join(parts)).replace("[*]", "*")
         found = glob.glob(pattern, root_dir=base)  # noqa: PTH207
         holders = Path(os.path.normpath(base / pattern)).parents
-        self._found.consulted.add(next(filter(os.path.isdir, holders), base))
+        self._consulted.add(next(filter(os.path.isdir, holders), base))
         return [Path(os.path.normpath(base / each)) for each in found]
 
     def _add_neighbour(self, path: Path, case: str) -> None:
@@ -287,22 +224,8 @@ class _Search:
         if (path, place) not in self._followed:
             self._followed.add((path, place))
             above = "/".join(home.parts[-height:])
-            self._found.homes[case] = max(self._found.homes.get(case, ""), above, key=len)
-            self._add(place, path, case, is_whole=True)
-
-
-def _texts(table: Any) -> Iterator[str]:
-    """The strings of `problem.toml` that may name a file. A PATH names several."""
-    if isinstance(table, str):
-        yield table
-        yield from table.split(":") if table.startswith("/") else []
-    elif isinstance(table, list):
-        for item in table:
-            yield from _texts(item)
-    elif isinstance(table, dict):
-        for key, value in table.items():
-            yield key if "." in key else ""  # a file under [entries]
-            yield from _texts(None if key in _NAMES_NO_FILE else value)
+            self._homes[case] = max(self._homes.get(case, ""), above, key=len)
+            self._taken.add(place, path, case, is_whole=True)
 
 
 def _is_known(part: str) -> bool:
