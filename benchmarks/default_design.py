@@ -12,6 +12,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+from scipy.optimize import Bounds, NonlinearConstraint, minimize
 from threadpoolctl import threadpool_limits
 
 from foamwright.model.pareto import hypervolume
@@ -56,8 +57,6 @@ def cobyqa(function, seed):
     It is helped in two ways. Each margin is divided by its typical size, which a user would have
     to know. And since it nears a limit from either side, it aims a millionth of that inside.
     """
-    from scipy.optimize import Bounds, NonlinearConstraint, minimize
-
     space, rng = function.space, np.random.default_rng(seed)
     sample = [function.problem.function(x)[1] for x in space.uniform(rng, 100)]
     typical = np.median(np.abs(sample), axis=0)
@@ -108,7 +107,7 @@ def optuna_sampler(name):
 def nsga2(function, seed):
     """With a population of 20, since pymoo's 100 would leave it two generations."""
     from pymoo.algorithms.moo.nsga2 import NSGA2
-    from pymoo.optimize import minimize
+    from pymoo.optimize import minimize as run
     from pymoo.problems.functional import FunctionalProblem
 
     space = function.space
@@ -119,7 +118,7 @@ def nsga2(function, seed):
         xl=space.lower,
         xu=space.upper,
     )
-    minimize(problem, NSGA2(pop_size=20), ("n_gen", function.budget), seed=seed)
+    run(problem, NSGA2(pop_size=20), ("n_gen", function.budget), seed=seed)
 
 
 SEARCHES = {

@@ -1,6 +1,7 @@
 """Which climb takes the next step, and at which fidelity."""
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from foamwright_optimisers.contract import Answer, Optimiser, Proposal
 from foamwright_optimisers.default import opening
@@ -18,6 +19,8 @@ _CHEAP_SHARE = 1 / 3
 _FIRST_ODDS = 4
 #: If so many random designs are all known, the space has been searched to the end.
 _LAST_DRAWS = 2000
+#: On matrices this small, threads only wait for each other: ten times longer beside a solver.
+_LINEAR_ALGEBRA = ThreadpoolController()
 
 
 class TrustRegionGP(Optimiser):
@@ -57,6 +60,10 @@ class TrustRegionGP(Optimiser):
         self._parts: Parts | None = None
 
     def _ask(self, n: int) -> list[Proposal]:
+        with _LINEAR_ALGEBRA.limit(limits=1):
+            return self._propose(n)
+
+    def _propose(self, n: int) -> list[Proposal]:
         proposals: list[Proposal] = []
         while len(proposals) < n:
             promised = self.budget - self.remaining + sum(each.cost for each in proposals)
