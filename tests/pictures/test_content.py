@@ -76,7 +76,7 @@ def test_a_history_has_the_objective_where_another_value_is_watched(tmp_path):
 
 def test_a_history_tells_a_mean_over_time_from_the_last_value(tmp_path):
     subject = solved(problems.EXAMPLES / "windbreak", tmp_path, [500])
-    top, _ = drawn(subject, "history").axes
+    top, _wind, _residuals = drawn(subject, "history").axes
     (curve, level), labels = top.get_legend_handles_labels()
     objective = subject.evaluation["objective"]
     assert curve.get_ydata()[-1] > 2 * objective

@@ -37,7 +37,9 @@ def history(figure: Figure, subject: StoredSubject) -> None:
     residuals = {
         k.removeprefix(_RESIDUAL): v for k, v in columns.items() if k.startswith(_RESIDUAL)
     }
-    watched = [name for name in columns if not name.startswith(_RESIDUAL)][:_MOST_WATCHED]
+    watched = [name for name in columns if not name.startswith(_RESIDUAL)]
+    watched.sort(key=lambda name: _objective_number(subject, name) is None)
+    watched = watched[:_MOST_WATCHED]
     figure.set_figheight(1.2 + 1.7 * (len(watched) + 1))
     panels = figure.subplots(len(watched) + 1, sharex=True, squeeze=False)[:, 0]
     colour = GREEN if record["objectives"] else RED
@@ -82,12 +84,20 @@ def _axis_label(subject: StoredSubject, label: str, shown: int) -> str:
     return label
 
 
-def _reported(subject: StoredSubject, column: str) -> float | None:
-    """The answer's value for a column. A mean or an extreme is not where its curve ends."""
-    reached = subject.evaluation["objectives"]
+def _objective_number(subject: StoredSubject, column: str) -> int | None:
+    """Which objective a column holds, if any. Those over several operating points have none."""
     for number, aim in enumerate([] if subject.point else subject.fidelity.objectives):
         if column in (aim.text, f"({aim.text})", _OBJECTIVE):
-            return float(reached[number]) if reached else None
+            return number
+    return None
+
+
+def _reported(subject: StoredSubject, column: str) -> float | None:
+    """The answer's value for a column. A mean or an extreme is not where its curve ends."""
+    number = _objective_number(subject, column)
+    if number is not None:
+        reached = subject.evaluation["objectives"]
+        return float(reached[number]) if reached else None
     values = subject.outputs.get(column)
     if values is None:
         return None
