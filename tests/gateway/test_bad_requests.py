@@ -149,7 +149,7 @@ def test_the_documented_example_works(gateway):
 
 def test_schemathesis_finds_no_server_error_and_no_reply_that_breaks_the_schema(tmp_path):
     (tmp_path / "schemathesis.toml").write_text('[parameters]\n"query.wait_s" = 0\n')
-    with servers.embedded(tmp_path, slots=0) as site:
+    with servers.embedded(tmp_path, slots=0, max_searches=1) as site:
         command = [
             sys.executable,
             "-c",
@@ -159,6 +159,7 @@ def test_schemathesis_finds_no_server_error_and_no_reply_that_breaks_the_schema(
         command += [f"{site.gateway.url}/openapi.json", "--max-examples=20", "--seed=1"]
         command += ["--checks=not_a_server_error,response_schema_conformance"]
         command += ["--phases=examples,coverage,fuzzing", "--suppress-health-check=all"]
+        command += ["--request-timeout=60"]  # A report takes some seconds.
         run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert run.returncode == 0, run.stdout[-5000:]
         assert site.gateway.search(problem="pitzdaily"), "it must get past the checks of a request"

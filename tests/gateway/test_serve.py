@@ -14,7 +14,8 @@ from tests.contract.gates import Gate
 from tests.support import problems, servers
 from tests.support.processes import running_under, until
 
-MANUAL = (Path(__file__).parents[2] / "docs/http.md").read_text()
+DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = (DOCS / "http.md").read_text()
 
 
 def test_it_starts_lean_and_ends_with_its_stdin(tmp_path):
@@ -177,4 +178,5 @@ def test_the_manual_names_every_setting_and_route(gateway):
         assert f"`{name.upper()}`" in MANUAL
     paths = gateway.http.get("/openapi.json").json()["paths"]
     assert "/v1/evaluations" in paths
-    assert [path for path in paths if f"{path}`" not in MANUAL] == []
+    pages = MANUAL + (DOCS / "searches.md").read_text()
+    assert [path for path in paths if f"{path}`" not in pages] == []

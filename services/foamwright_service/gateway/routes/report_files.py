@@ -35,6 +35,8 @@ class Choice(Schema):
 async def search_report(request: Request, id: Label) -> Response:
     """One HTML file about the search as far as it has come. It takes some seconds."""
     search = await asyncio.to_thread(service_of(request).store.searches.get, id)
+    if not search.reasons:
+        raise Refusal(409, "no_report", f"The search {search.id} has no verdict yet.")
     return await _report(request, search.id)
 
 
@@ -46,6 +48,10 @@ async def problem_report(
     service = service_of(request)
     await service.in_problem_thread(service.intake.problem, name)
     chosen = query.model_dump(exclude_none=True)
+    verdicts = {"problem": name, "state": "done", **chosen}
+    if not await asyncio.to_thread(service.store.evaluations.count, verdicts):
+        among = "".join(f", with the {key} {value!r}" for key, value in chosen.items())
+        raise Refusal(409, "no_report", f"{name} has no stored verdict{among}.")
     return await _report(request, name, *(f"--{key}={value}" for key, value in chosen.items()))
 
 
