@@ -88,8 +88,9 @@ def is_same_mesh(theirs, ours):
 
 
 def is_same_ending(theirs, ours):
-    numbers = [[float(word.strip("(")) for word in each] for each in (theirs, ours)]
-    return len(theirs) == len(ours) and np.allclose(*numbers, rtol=1e-3, atol=1e-6)
+    if len(theirs) != len(ours):
+        return False
+    return np.allclose(np.array(theirs, float), np.array(ours, float), rtol=1e-3, atol=1e-6)
 
 
 def remembered(path, is_stale, make):

@@ -12,7 +12,9 @@ def keep_to_the_flow(draft: Draft, case: InspectedCase) -> None:
         return
     for source in case.sources("system/optimisationDict")[:1]:
         draft.set_entry(source.file, "optimisationManager", "singleRun")
-        for manager in source.keys("adjointManagers"):
-            solvers = f"adjointManagers/{manager}/adjointSolvers"
-            for solver in source.keys(solvers):
-                draft.set_entry(source.file, f"+{solvers}/{solver}/active", "false")
+        draft.set_entry(source.file, "adjointManagers", "{}")
+        # With several flows, each field takes its solver's name, and one log holds them all.
+        first, *others = source.keys("primalSolvers") or [""]
+        if others:
+            settings = source.get(f"primalSolvers/{first}")
+            draft.set_entry(source.file, "primalSolvers", f"{{ {first} {settings} }}")

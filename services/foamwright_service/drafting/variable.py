@@ -108,7 +108,7 @@ def add_variable(draft: Draft, case: InspectedCase) -> None:
         draft.set_entry(control[0].file if control else "system/controlDict", "+x", "{{x}}")
         return
     name = quantity.name
-    size = quantity.size
+    size = float(f"{quantity.size:.10g}")
     # An absolute temperature drives a flow by its difference from another, which is far smaller.
     reach = abs(size) * (_SPREAD / 4 if quantity.unit == "K" and size > 200 else _SPREAD)
     draft.variables[name] = {"lower": size - reach, "upper": size + reach}
