@@ -135,11 +135,11 @@ class _Trial:
         """The volume fields that the solver has written, such as `U` or `air/T`."""
         control = solver.case / "system/controlDict"
         whole = control.read_bytes()
-        earlier = set(Case(solver.solved_part).times.values())
+        earlier = _times(solver)
         foamfile.replace(control, whole, b"\nstopAt writeNow;\n")
         self._run.run_tool(solver, output)
         foamfile.replace(control, whole)
-        for time in set(Case(solver.solved_part).times.values()) - earlier:
+        for time in _times(solver) - earlier:
             files = [path for path in sorted(time.rglob("*")) if _is_volume_field(path)]
             return [str(path.relative_to(time)).removesuffix(".gz") for path in files]
         return None
@@ -213,6 +213,12 @@ def _solver_calls(code: str) -> int:
         if not _ONLY_NAMES.match(first) and any(is_solver(w) or w in _SOLVERS for w in words):
             count += 1
     return count
+
+
+def _times(solver: Call) -> set[Path]:
+    """There are none if the case is collated, or a step has failed to decompose it."""
+    part = solver.solved_part
+    return set(Case(part).times.values()) if part.is_dir() else set()
 
 
 def _is_volume_field(path: Path) -> bool:
