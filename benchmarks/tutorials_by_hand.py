@@ -141,5 +141,5 @@ def meshes(case: Path) -> dict[str, list[float]]:
 
 def ending(log: str) -> list[str]:
     """The last time of a solver's log, and the last residuals."""
-    times = re.findall(rf"(?m)^Time = ({NUMBER})", log)
+    times = re.findall(rf"(?m)^ ?Time = ({NUMBER})", log)
     return times[-1:] + re.findall(rf"Initial residual = \(?({NUMBER})", log)[-3:]

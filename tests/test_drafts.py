@@ -30,6 +30,7 @@ def test_draft_of_several_regions_is_steady_and_reads_the_regions_function(foamw
     ("name", "ends", "output"),
     [
         ("incompressible/SRFPimpleFoam/rotor2D", "0.0006", "mean_speed"),  # m4
+        ("incompressible/shallowWaterFoam/squareBump", "0.3", "mean_speed"),  # an indented log
         ("incompressible/icoFoam/elbow", "0.15", "pressure_drop"),  # a mesh from the resources
         ("basic/overPotentialFoam/cylinder", None, "mean_speed"),  # two cases in one
         ("incompressible/icoFoam/cavityMappingTest", None, "mean_speed"),  # stops at nextWrite
@@ -73,9 +74,25 @@ def test_draft_of_an_adjoint_case_solves_only_its_flow(foamwright, tmp_path):
     family = "incompressible/adjointOptimisationFoam/shapeOptimisation"
     case = tutorial(f"{family}/sbend/laminar/opt/unconstrained/losses/BFGS", tmp_path)
     edit(case / "system/optimisationDict", "nIters 3000", "nIters 2")
-    drafted(foamwright, case, tmp_path)
+    entries = drafted(foamwright, case, tmp_path)["entries"]
+    assert entries["system/controlDict"]["application"] == "simpleFoam"
     outcome = solve(tmp_path / "problem")
     assert (outcome.reason, outcome.iterations) == ("not_converged", 2)
+
+
+def test_draft_leaves_out_function_objects_that_give_nothing(foamwright, tmp_path):
+    case = problems.channel(tmp_path) / "case"
+    probes = "type probes; libs (sampling); fields (p); writeInterval 50; probeLocations"
+    functions = f"""functions {{
+        none {{ {probes} (); }}
+        outside {{ {probes} ((9 9 9)); }}
+        inside {{ {probes} ((0.5 0.05 0.005)); }}
+        copied {{ type yPlus; libs (fieldFunctionObjects); patches (otherCasesWall); }}
+    }}"""
+    control = case / "system/controlDict"
+    control.write_text(control.read_text() + functions)
+    assert list(drafted(foamwright, case, tmp_path)["outputs"]) == ["inletPressure", "inside_p"]
+    assert solve(tmp_path / "problem").feasible
 
 
 def test_allrun_that_only_meshes_is_followed_by_the_solver(foamwright, tmp_path):

@@ -120,6 +120,26 @@ def test_solver_that_is_called_by_its_path_and_diverges_is_a_verdict(allrun):
     assert solve(folder, [0.1]).reason == "diverged"
 
 
+def test_m4_gives_each_design_its_own_text_without_its_messages(allrun):
+    lines = """m4 note.m4 > note; m4 < note.m4 | m4 >> note
+        [ "$(echo $(cat note))" = "$(cat speed) $(cat speed)" ] || exit
+        blockMesh; simpleFoam"""
+    folder = allrun(lines, **{"note.m4": "errprint(warning)include(speed)", "speed": "{{speed}}\n"})
+    assert [solve(folder, [speed]).feasible for speed in (0.1, 0.2, 0.1)] == [True] * 3
+
+
+def test_program_that_a_script_compiles_is_its_own_and_is_watched(allrun):
+    files = {
+        "tool/Make/files": "tool.C\nEXE = $(FOAM_USER_APPBIN)/ownTool",
+        "tool/Make/options": "EXE_INC = -I$(LIB_SRC)/finiteVolume/lnInclude",
+        "tool/tool.C": '#include "foamVersion.H"\nint main() { return Foam::foamVersion::api; }',
+    }
+    folder = allrun("wmake tool\nrunApplication ownTool\nblockMesh\nsimpleFoam", **files)
+    with pytest.raises(Fault, match="ownTool exited with 108"):  # 2412, as a byte
+        solve(folder, [0.1])
+    assert not (installation.default().folder / "bin/ownTool").exists()
+
+
 def test_script_may_clean_its_case_first(allrun):
     clean = '#!/bin/sh\n. "$WM_PROJECT_DIR/bin/tools/CleanFunctions"\ncleanCase'
     folder = allrun("./Allclean\nrunApplication blockMesh\nsimpleFoam", Allclean=clean)

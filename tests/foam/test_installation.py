@@ -31,7 +31,8 @@ from tests.support.problems import solve
 plain, calculated = map(pathlib.Path, sys.argv[1:])
 print(solve(plain, [0.1, 0.01]).objective)
 if os.geteuid() == 0:
-    os.chown(os.environ["FOAMWRIGHT_CACHE_DIR"] + "/problems", 65534, 65534)
+    for part in ("problems", "meshes"):
+        os.chown(os.environ["FOAMWRIGHT_CACHE_DIR"] + "/" + part, 65534, 65534)
     os.setgid(65534)
     os.setuid(65534)
 print(solve(calculated, [0.1, 0.01]).objective)

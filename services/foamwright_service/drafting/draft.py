@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 Table = dict[str, Any]
+_RESERVED = ("pi", "case", "residuals", "fidelity")
 
 
 @dataclass
@@ -23,6 +24,14 @@ class Draft:
 
     def set_entry(self, file: str, path: str, value: str) -> None:
         self.entries.setdefault(file, {})[path] = value
+
+    def free_name(self, wanted: str) -> str:
+        """A name like `wanted` that an output may have."""
+        name = re.sub(r"[^A-Za-z0-9]+", "_", wanted).strip("_")[:60]
+        name = name if name[:1].isalpha() else f"f_{name}"
+        while name in (*self.outputs, *self.variables, *self.derived, *_RESERVED):
+            name += "_2"
+        return name
 
     def text(self) -> str:
         lines = [

@@ -18,6 +18,7 @@ from foamwright_service.foam.calls import Call
 from foamwright_service.foam.controls import Controls
 from foamwright_service.foam.resolved import Expand, Resolved
 from foamwright_service.problems import layout
+from foamwright_service.problems.programs import DIRECT_SOLVERS
 
 _CASE_OF_FILE = re.compile(r"/(system|constant|[\d.]+(\.orig)?)/.*")
 
@@ -53,8 +54,10 @@ class InspectedCase:
     written: Path  # the folder where they start, before any has run
     files: list[str]  # in `written` and around it
     expander: Callable[[Path], Expand]  # for the case in a folder
+    code: str  # of the scripts that the steps run
     unready: str | None = None  # why the steps did not reach the solver; there is then no mesh
     solved: list[str] | None = None  # the volume fields that one step of the solver wrote
+    stepped: Path | None = None  # holds the postProcessing of that step
 
     @functools.cached_property
     def controls(self) -> Controls:
@@ -70,6 +73,12 @@ class InspectedCase:
         listed = self.controls.read("constant/regionProperties").get("regions") or ""
         kinds = sorted(re.findall(r"(\w+) ?\(([^()]*)\)", listed))
         return [name for _, names in kinds for name in names.split()] or [""]
+
+    @property
+    def control_file(self) -> str:
+        """The user's file that becomes the solver's controlDict."""
+        sources = self.sources("system/controlDict")
+        return sources[0].file if sources else "system/controlDict"
 
     def patches(self, region: str = "") -> dict[str, Patch] | None:
         """None without a mesh. In a decomposed case, the spans are those of the first part."""
@@ -88,6 +97,21 @@ class InspectedCase:
             layout.without_orig(path.name.removesuffix(".gz")) for path in found if path.is_file()
         )
         return list(dict.fromkeys(names))
+
+    def solved_fields(self, region: str) -> list[str]:
+        """Not those that the solver never reads. Those that the case starts from come first."""
+        given = self.field_names(region)
+        if self.solved is not None:
+            written = [posixpath.basename(n) for n in self.solved if posixpath.dirname(n) == region]
+            return sorted(written, key=lambda name: name not in given)
+        equations = self.controls.read(posixpath.join("system", region, "fvSolution")).keys(
+            "solvers"
+        )
+        has_energy = any((self.solver.case / "constant" / region).glob("thermo*"))
+        unread = [] if has_energy or re.search(r"\bT", " ".join(equations)) else ["T"]
+        if self.solver.name in DIRECT_SOLVERS:
+            unread += ["p", "T"]
+        return [name for name in given if name not in unread]
 
     def ready_text(self, name: str) -> str | None:
         """The file that the solver reads, without a field's long lists."""

@@ -14,16 +14,17 @@ from pathlib import Path
 from foamwright.model import Reason
 from foamwright_service.casekit import Case, dictionary, foamfile
 from foamwright_service.catalogue import load_problem
-from foamwright_service.drafting import adjoint, steps
+from foamwright_service.drafting import adjoint, own_functions, steps
 from foamwright_service.drafting.draft import Draft, Table
 from foamwright_service.drafting.inspected import InspectedCase
 from foamwright_service.errors import Fault, Infeasible, ProblemError
 from foamwright_service.foam import calls, installation, solving
 from foamwright_service.foam.calls import Call
+from foamwright_service.foam.controls import Controls
 from foamwright_service.foam.resolved import Expand
 from foamwright_service.foam.runner import Run
 from foamwright_service.foam.workspace import Workspace
-from foamwright_service.problems.programs import is_mesher, is_solver
+from foamwright_service.problems.programs import DIRECT_SOLVERS, is_mesher, is_solver
 from foamwright_service.problems.spec import Limits
 from foamwright_service.problems.toml_file import FILE_NAME
 
@@ -81,6 +82,7 @@ class _Trial:
         self._needs_mesh = needs_mesh
         self._may_go_on = False
         self._solved: list[str] | None = None
+        self._stepped: Path | None = None
         self._calls: list[Call] = []  # the solver runs, of which each builds on the one before
         self._kept: Call | None = None  # the last of them, on a copy of its case if need be
         self._inputs: dict[str, str] = {}
@@ -122,6 +124,7 @@ class _Trial:
         self._kept = solver
         self._inputs = inputs
         self._solved = None
+        self._stepped = None
         # The adjoint optimiser cannot be stopped after one step.
         if solver.name == adjoint.SOLVER or (self._needs_mesh and not self._may_go_on):
             return False
@@ -129,6 +132,10 @@ class _Trial:
         shutil.copytree(solver.case, copy, symlinks=True)
         self._kept = dataclasses.replace(solver, case=copy)
         self._solved = self._after_one_step(solver, output)
+        if solver.name not in DIRECT_SOLVERS:  # whose function objects are run after them
+            self._stepped = self._folder / f"stepped{len(self._calls)}"
+        if self._stepped and (solver.case / "postProcessing").is_dir():
+            shutil.copytree(solver.case / "postProcessing", self._stepped / "postProcessing")
         return self._may_go_on
 
     def _after_one_step(self, solver: Call, output: Path) -> list[str] | None:
@@ -136,7 +143,9 @@ class _Trial:
         control = solver.case / "system/controlDict"
         whole = control.read_bytes()
         earlier = _times(solver)
-        foamfile.replace(control, whole, b"\nstopAt writeNow;\n")
+        controls = Controls(solver.case, solving.expander(solver, self._workspace))
+        one_step = f"\nstopAt writeNow;\n{own_functions.written_at_once(controls)}\n"
+        foamfile.replace(control, whole, one_step.encode("latin-1"))
         self._run.run_tool(solver, output)
         foamfile.replace(control, whole)
         for time in _times(solver) - earlier:
@@ -182,8 +191,10 @@ class _Trial:
             written,
             files,
             expander,
+            template.code,
             unready,
             self._solved,
+            self._stepped,
         )
 
 

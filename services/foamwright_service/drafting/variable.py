@@ -103,9 +103,8 @@ def quantities(case: InspectedCase) -> Iterator[Quantity]:
 def add_variable(draft: Draft, case: InspectedCase) -> None:
     quantity = next(quantities(case), None)
     if quantity is None:
-        control = case.sources("system/controlDict")
         draft.variables["x"] = {"lower": 0, "upper": 1, "description": "Put {{x}} where it belongs"}
-        draft.set_entry(control[0].file if control else "system/controlDict", "+x", "{{x}}")
+        draft.set_entry(case.control_file, "+x", "{{x}}")
         return
     name = quantity.name
     size = float(f"{quantity.size:.10g}")

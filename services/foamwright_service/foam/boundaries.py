@@ -33,7 +33,7 @@ def require_all(controls: Controls, functions: Iterable[str]) -> None:
     if any((controls.case / name).exists() for name in _CUTTING_MESHERS):
         _require_passage(controls)
     for function in functions:
-        _require_read_parts(controls, function)
+        require_read_parts(controls, function)
 
 
 def _require_passage(controls: Controls) -> None:
@@ -60,7 +60,7 @@ def _require_passage(controls: Controls) -> None:
         )
 
 
-def _require_read_parts(controls: Controls, function: str) -> None:
+def require_read_parts(controls: Controls, function: str) -> None:
     """Raises `bad_mesh` if a patch or zone that the function object reads is empty or gone.
 
     A name that stands nowhere else in the case is a mistake in the case, and so a fault.

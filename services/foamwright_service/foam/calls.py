@@ -13,6 +13,7 @@ from foamwright_service.problems.programs import is_mesher, is_solver
 from foamwright_service.processes import guard
 
 LAUNCHERS = ("mpirun", "mpiexec")
+FILTERS = ("m4",)  # What these print is their result.
 _OF_ONE_ATTEMPT = ("PATH", "HOME", "TMPDIR", "PWD", "OLDPWD", "_", guard.MARK)
 _RANK_OPTIONS = ("-n", "-np", "--n", "--np", "-c")
 _SOLVES_NOTHING = re.compile(r"-postProcess|-dry-run.*|-help.*|-list.*|-doc.*")

@@ -61,7 +61,11 @@ class Controls:
         return bool(words & _TRANSIENT_SCHEMES) or not words & _STEADY_SCHEMES
 
     def end_time(self) -> float | None:
-        return _number(self.control.get("endTime"))
+        return self.number("endTime")
+
+    def number(self, path: str) -> float | None:
+        """An entry of the controlDict."""
+        return _number(self.control.get(path))
 
     def residual_targets(self, algorithm: str) -> dict[str, float]:
         """The `residualControl` that ends a steady run, by each field's name or pattern."""

@@ -143,11 +143,15 @@ def _described(variables: Mapping[str, str]) -> Installation | None:
         return None
     if not (Path(folder) / "conda-meta").is_dir():
         return Installation(version, environment)
-    # conda-forge's build names no compiler for #calc, and keeps its headers apart. Without
-    # __restrict__, a case's own code is compiled free of the fault that repair.py mends.
+    # conda-forge's build names no compiler for a case's own code, and keeps its headers apart.
+    # Without __restrict__, that code is compiled free of the fault that repair.py mends.
     for source in Path(folder).glob("include/OpenFOAM-*/src"):
-        headers = f"-I{source}/OpenFOAM/lnInclude -I{source}/OSspecific/POSIX/lnInclude"
-        environment |= {"GXX": "g++", "FOAM_EXTRA_CXXFLAGS": f"{headers} -D__restrict__="}
+        environment |= {
+            "GXX": "g++",
+            "MAKEFLAGS": f"LIB_SRC={source}",
+            "LD_RUN_PATH": f"{folder}/lib",
+            "FOAM_EXTRA_CXXFLAGS": "-D__restrict__=",
+        }
     # Its programs also find the dummy MPI layer first, which suits serial runs: they start sooner.
     layers = ":".join(map(str, Path(folder).glob("lib/mpich*/libPstream.so")))
     return Installation(version, environment, ("env", f"LD_PRELOAD={layers}"))

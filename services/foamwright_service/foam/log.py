@@ -10,7 +10,7 @@ LOG_BYTES = 2_000_000  # of a log that are kept, or searched for the cause of a 
 # the name of a region, or with spaces.
 _LINE = re.compile(
     r"""^(?:
-      (?:Time\ =|Iteration\ =|Iteration:|Crank\ angle\ =|Engine\ time\ =
+      (?:\ ?Time\ =|Iteration\ =|Iteration:|Crank\ angle\ =|Engine\ time\ =
         |\ +Time\ =(?=\ \S+[sD]$))
       \ (?P<time>[-+.\de]+)(?:s|\ ?CAD|\ CA-deg)?\s*$
     | (?:(?P<prefix>\S*)\ +)??(?:

@@ -152,6 +152,8 @@ def _log_for(call: Call, request: Request) -> Path:
     is_its_own = chosen.parent == call.target and chosen.name.startswith(f"log.{call.name}")
     if is_its_own and chosen.is_file() and not chosen.stat().st_size:
         return chosen
+    if call.name in calls.FILTERS:
+        return request.spare_log
     folder = call.target if call.target.is_dir() else call.case
     earlier = list(folder.glob(f"log.{call.name}.call*"))
     return folder / f"log.{call.name}.call{len(earlier) + 1}"

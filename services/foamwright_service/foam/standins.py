@@ -16,7 +16,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from foamwright_service.foam.calls import LAUNCHERS, Call, application
+from foamwright_service.foam.calls import FILTERS, LAUNCHERS, Call, application
 from foamwright_service.problems.programs import OTHER_MESHERS, is_mesher
 
 _HELPERS = ("sh", "bash", "m4", "perl", "wmake", "foamDictionary", *OTHER_MESHERS)
@@ -30,7 +30,9 @@ _PROGRAM = re.compile(
     r"(?!foam[A-Z]|paraFoam|mpirun)([A-Za-z0-9]*[a-z0-9][A-Z][A-Za-z0-9]*|[A-Z]+(Foam|Mesh))"
     r"|foam(Run|MultiRun|PostProcess|To\w+|FormatConvert|RestoreFields)"
 )
+# A filter in a pipeline runs where it is, since we serve only one program at a time.
 _ASK = """#!/bin/sh
+[ -p /dev/stdin ] && [ "${{0##*/}}" = m4 ] && exec {helpers}/m4 "$@"
 mail={mail}/$$
 mkfifo "$mail.reply" && printf '%s\\0' "${{0##*/}}" "$@" > "$mail.words" && : > "$mail.asks" &&
     {{ read -r status; read -r log; }} < "$mail.reply" || exit 126
@@ -69,6 +71,11 @@ class Request:
     stdin: Path
     stdout: Path
     _reply: Path
+
+    @property
+    def spare_log(self) -> Path:
+        """A place for its output that is outside the case."""
+        return self._reply.with_name(f"log.{self.words[0]}.{self._reply.stem}")
 
     def answer(self, output: Path | None) -> None:
         """Lets the script go on, and gives it the program's output."""
@@ -113,8 +120,9 @@ class StandIns:
                 text = _REPORT.format(program=shlex.quote(program), mail=self._mail)
                 _write_program(folder / "helpers" / name, text)
         if self.programs:
-            _write_program(folder / "ask", _ASK.format(mail=self._mail))
-            for name in self.programs.union(LAUNCHERS):
+            _write_program(folder / "ask", _ASK.format(mail=self._mail, helpers=folder / "helpers"))
+            filters = [name for name in FILTERS if helpers[name]]
+            for name in self.programs.union(LAUNCHERS, filters):
                 os.link(folder / "ask", self._bin / name)
 
     def requests(self) -> Iterator[Request]:
@@ -138,7 +146,8 @@ class StandIns:
 
     def _collect(self, kind: str) -> Iterator[tuple[Path, list[str]]]:
         """Takes the messages of one kind, the oldest first."""
-        flags = self._mail.glob(f"*.{kind}")
+        names = os.listdir(self._mail)  # noqa: PTH208 (this is asked every few milliseconds)
+        flags = [self._mail / name for name in names if name.endswith(kind)]
         for flag in sorted(flags, key=lambda flag: flag.stat().st_mtime_ns):
             words = flag.with_suffix(".words")
             content = os.fsdecode(words.read_bytes())
@@ -150,10 +159,11 @@ class StandIns:
 def _own_programs(path: str, code: Iterable[str]) -> dict[str, str]:
     """Those that the scripts name: the user's own, and the system's that may make an input."""
     folders = [each for each in path.split(":") if each not in ("/usr/bin", "/bin")]
-    own = ":".join(each for each in folders if not Path(each, "blockMesh").exists())
+    own = [each for each in folders if not Path(each, "blockMesh").exists()]
     words = {word for text in code for word in re.findall(r"\w[\w.+-]*", text)}
-    found = {word: shutil.which(word, path=own) for word in words} if own else {}
-    found |= {word: shutil.which(word, path=path) for word in filter(_MAKERS.fullmatch, words)}
+    present = {file.name for folder in own for file in Path(folder).glob("*")}
+    wanted = (word for word in words if word in present or _MAKERS.fullmatch(word))
+    found = {word: shutil.which(word, path=path) for word in wanted}
     return {word: program for word, program in found.items() if program}
 
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from foamwright_service.foam import allrun, calls, failures, log
+from foamwright_service.foam import allrun, building, calls, failures, log
 from foamwright_service.foam.calls import Call
 from foamwright_service.foam.installation import SYSTEM_PATH, Installation
 from foamwright_service.foam.log import LOG_BYTES
@@ -42,6 +42,10 @@ class Steps:
         base = installation.environment if installation else {"PATH": SYSTEM_PATH}
         self.environment = {**base, **fidelity.recipe.environment}
         self._programs = programs_on(self.environment["PATH"]) if installation else frozenset()
+        commands = [fidelity.template.code, *(step.run for step in fidelity.recipe.steps)]
+        self._compiles = any("wmake" in each for each in commands)
+        if self._compiles:
+            self.environment = building.environment_for(root, self.environment)
         self.has_solver = any(step.role == "solve" for step in fidelity.recipe.steps)
         self.is_past_solver = False  # whether the watched solver has begun
         self.logs = StepLogs()
@@ -50,6 +54,8 @@ class Steps:
 
     def run(self, start: Path, values: Values, on_solver: OnSolver, looks_inside: bool) -> None:
         """Without `looks_inside`, a script whose role is `solve` is itself taken for the solver."""
+        if self._compiles:
+            self._programs |= building.programs_in(self._root)
         steps = [(step, self._call(step, start, values)) for step in self._fidelity.recipe.steps]
         is_scripted = any(call.name not in self._programs for _, call in steps)
         if not (is_scripted and (start / "Allrun").exists()):
@@ -70,7 +76,8 @@ class Steps:
         self._announce(call, meshes or is_mesher(call.name))
         run = functools.partial(self._run_judged, call, output, stdin, meshes)
         is_fed = stdin is not None and stdin.resolve() != Path(os.devnull)
-        if is_fed or call.solves() or not (meshes or call.name in self._programs):
+        is_known = meshes or call.name in self._programs or call.name in calls.FILTERS
+        if is_fed or call.solves() or not is_known:
             run()
         else:
             self._once(call, output, run)
@@ -121,8 +128,12 @@ class Steps:
 
     def _run_judged(self, call: Call, output: Path, stdin: Path | None, meshes: bool) -> None:
         command, environment = call.launch(self._installation)
+        messages = output
+        if call.name in calls.FILTERS:
+            messages = self._workspace.folder / f"log.{call.name}"
+            command = ["/bin/sh", "-c", 'exec "$@" 2> "$0"', str(messages), *command]
         status = self._workspace.run(command, output, environment, None, call.case, stdin)
-        text = log.excerpt(output, LOG_BYTES)
+        text = log.excerpt(messages, LOG_BYTES)
         if meshes or is_mesher(call.name):
             failure = failures.of_mesher(call.name, status, text)
         elif call.solves():
