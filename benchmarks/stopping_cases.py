@@ -11,6 +11,7 @@ import numpy as np
 
 from foamwright_service.casekit.mesh import read_patches
 from foamwright_service.foam import installation
+from foamwright_service.foam.log import excerpt
 from foamwright_service.foam.plan import STOP_SIGNAL
 
 RESULTS = Path(__file__).parent / "results/stopping"
@@ -174,8 +175,9 @@ def record(name):
     (full / "log.full").touch()
     process = shell(full, f"exec {solver} > log.full 2>&1")
     try:
+        began = time.monotonic()
         while process.poll() is None and not has_run_enough(full):
-            time.sleep(2)
+            time.sleep(1 + (time.monotonic() - began) / 10)
     finally:
         process.send_signal(STOP_SIGNAL)
     if process.wait():
@@ -185,7 +187,7 @@ def record(name):
 
 
 def has_run_enough(case):
-    clocks = re.findall(r"ExecutionTime = (\S+)", (case / "log.full").read_text()[-9000:])
+    clocks = re.findall(r"ExecutionTime = (\S+)", excerpt(case / "log.full", 12_000))
     if not clocks:
         return False
     return float(clocks[-1]) > FULL_CPU_S or last_drift(histories(case)) < FULL_TOLERANCE

@@ -3,8 +3,8 @@
     python benchmarks/tutorials.py [FAMILY ...] --results DIR [--match TEXT] [--limit 120]
 
 Each tutorial is untouched but for an end time of three steps. It counts if, run by hand, it reaches
-a solver within the limit of CPU. Every result is kept, so an interrupted run resumes; `--again`
-repeats Foamwright's part, and `--failed` only where it failed.
+a solver, with a mesh, within the limit of CPU. Every result is kept, so an interrupted run resumes;
+`--again` repeats Foamwright's part, and `--failed` only where it failed.
 """
 
 import argparse
@@ -25,6 +25,8 @@ from foamwright_service.cli.entry import main as foamwright
 from foamwright_service.foam import installation
 
 FAMILIES = ("basic", "incompressible", "compressible", "heatTransfer")
+TOO_SLOW = "too slow by hand"
+NO_SOLVER = "reaches no solver by hand"
 RAN = ("ran", "ran, with the same flow")
 
 
@@ -69,8 +71,7 @@ def outcome(reference, result):
     if not verdict:
         if "administrator rights" in result["said"]:
             return "coded, so not for root"
-        has_failed = reference.get("status") == "1" or not reference["mesh"]
-        return "stopped, as by hand" if has_failed else "stopped"
+        return "stopped, as by hand" if reference.get("status") == "1" else "stopped"
     for region, measures in reference["mesh"].items():
         ours = result["mesh"].get(region, [0.0])
         if not is_same_mesh(measures, ours):
@@ -121,8 +122,8 @@ def measure(found, name, options):
         lambda old: "timed_out" in old and "mesh" not in old and old["limit_s"] < options.limit,
         lambda: by_hand.run(found, name, options.limit),
     )
-    if "mesh" not in reference:
-        return "too slow by hand" if "timed_out" in reference else "reaches no solver by hand", ""
+    if not reference.get("mesh"):
+        return TOO_SLOW if "timed_out" in reference else NO_SOLVER, ""
     result = remembered(
         options.results / "foamwright" / file,
         lambda old: options.again or (options.failed and outcome(reference, old) not in RAN),
@@ -150,11 +151,7 @@ def main():
         counts[result] += 1
         detail = "" if result in RAN else " ".join(said.split())[-500:]
         print(f"{result:26} {name} {detail}", flush=True)
-    counted = sum(
-        count
-        for key, count in counts.items()
-        if not key.endswith((" slow by hand", "solver by hand"))
-    )
+    counted = counts.total() - counts[TOO_SLOW] - counts[NO_SOLVER]
     ran = sum(counts[key] for key in RAN)
     print(dict(counts))
     print(f"{ran} of {counted} ran on the same mesh as by hand: {ran / max(counted, 1):.1%}")

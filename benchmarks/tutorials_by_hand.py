@@ -93,7 +93,9 @@ def run(found: Installation, name: str, limit_s: float) -> dict[str, Any]:
             "FOAM_USER_APPBIN": str(notes),
             "FOAM_USER_LIBBIN": str(notes),
         }
-        command = ["./Allrun"] if (case / "Allrun").exists() else ["foamRunTutorials", "-serial"]
+        # Some authors' sh was bash, and their scripts lose files under another.
+        has_script = (case / "Allrun").exists()
+        command = ["bash", "./Allrun"] if has_script else ["foamRunTutorials", "-serial"]
         result: dict[str, Any] = {"limit_s": limit_s}
         try:
             workspace.run(

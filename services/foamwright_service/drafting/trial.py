@@ -30,6 +30,9 @@ from foamwright_service.problems.toml_file import FILE_NAME
 
 # A case that takes longer to mesh is drafted from its own files, if they say enough.
 _PATIENCE_CPU_S = 10.0
+_BETWEEN_SOLVERS_CPU_S = (
+    60.0  # Only running the script shows which of its solvers gives the answer.
+)
 _SOLVERS = ("getApplication", "application", "foamRunTutorials", "solver")  # as scripts call one
 _ONLY_NAMES = re.compile(r"\w+=|echo$|foamDictionary$")
 _LACKS_A_TOOL = re.compile(r"not found|^wmake ")
@@ -128,6 +131,8 @@ class _Trial:
         # The adjoint optimiser cannot be stopped after one step.
         if solver.name == adjoint.SOLVER or (self._needs_mesh and not self._may_go_on):
             return False
+        if self._may_go_on:
+            self._workspace.extend_limits(_BETWEEN_SOLVERS_CPU_S, 0.0)
         copy = solver.case.with_name(f"{solver.case.name}.ready{len(self._calls)}")
         shutil.copytree(solver.case, copy, symlinks=True)
         self._kept = dataclasses.replace(solver, case=copy)
