@@ -27,8 +27,9 @@ from foamwright_service.cli import tuning
 from foamwright_service.fast import stopping
 from foamwright_service.foam import settling
 from foamwright_service.problems.spec import Convergence
+from foamwright_service.tuning.endings import NothingHelps
 from foamwright_service.tuning.samples import Sample
-from foamwright_service.tuning.trials import NothingHelps, Trials
+from foamwright_service.tuning.trials import Trials
 from foamwright_service.tuning.truth import converged_answer
 from foamwright_service.worker.attempt import run_attempt
 
@@ -53,7 +54,9 @@ def untouched_problem(name, folder):
     text = (folder / "problem.toml").read_text()
     if name in TUTORIAL_END:
         text = re.sub(r"(?m)^(endTime|writeInterval) = \d+", rf"\1 = {TUTORIAL_END[name]}", text)
-    (folder / "problem.toml").write_text(text + '\n[convergence]\nstop = false\nrule = "window"\n')
+    watched = list(load_problem(PROBLEMS / name).fidelities["standard"].watched)
+    text += f'\n[convergence]\nstop = false\nrule = "window"\nwatch = {watched}\n'
+    (folder / "problem.toml").write_text(text)
     return load_problem(folder)
 
 
@@ -73,6 +76,8 @@ def solve_untouched(problem, design):
     return {
         "cpu_s": float(own.solver_s[-1]),
         "early_stop_cpu_s": float(own.solver_s[(stop or 0) - 1]),
+        "early_stop_error": float(own.errors(truth)[(stop or 0) - 1]),
+        "iterations": own.iterations,
         "error": float(own.errors(truth)[-1]),
         "truth": {name: value.tolist() for name, value in truth.items()},
     }

@@ -17,7 +17,8 @@ from foamwright_service.errors import ProblemError
 from foamwright_service.fast import saved
 from foamwright_service.fast.saved import Measured
 from foamwright_service.places import cache_dir
-from foamwright_service.tuning.trials import NothingHelps, OutOfTime, Trials
+from foamwright_service.tuning.endings import NothingHelps, OutOfTime
+from foamwright_service.tuning.trials import Trials
 from foamwright_service.tuning.tuner import tune
 
 _RESUME = "What was solved is remembered, so the same command goes on from here."

@@ -18,7 +18,7 @@ _RESIDUAL_HEADROOM = 2.0
 # They leave room for fresh designs, whose worst may be four times that.
 _MEDIAN = 0.7
 _WORST = 2.4
-_ENOUGH_TRACES = 12  # fewer say less about the worst, which is then held tighter
+ENOUGH_TRACES = 12  # fewer say less about the worst, which is then held tighter
 
 
 class Replay:
@@ -59,7 +59,7 @@ def fit(replays: Sequence[Replay], strictest: Rule, tolerance: float, bias: floa
     of them count for the worst error.
     """
     recent = slice(len(replays) // 2, None)
-    worst_allowed = _WORST * tolerance * min(1, len(replays) / _ENOUGH_TRACES)
+    worst_allowed = _WORST * tolerance * min(1, len(replays) / ENOUGH_TRACES)
     best = _tried(strictest, replays, recent)
     residuals = np.concatenate([replay.trace.residuals for replay in replays]).clip(min=1e-30)
     levels = np.geomspace(residuals.min(), residuals.max(), _RESIDUAL_LEVELS + 1)[1:]

@@ -4,6 +4,7 @@ It begins with a few whole recipes, and then changes one choice at a time while 
 """
 
 import dataclasses
+import itertools
 import math
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -17,6 +18,8 @@ from foamwright_service.fast.flow import Flow
 from foamwright_service.fast.recipe import FastRecipe
 from foamwright_service.fast.stopping import History, Rule
 from foamwright_service.tuning import numerics as choices
+from foamwright_service.tuning import samples
+from foamwright_service.tuning.endings import NothingHelps
 from foamwright_service.tuning.numerics import LIGHT, Numerics
 from foamwright_service.tuning.setting import Setting
 from foamwright_service.tuning.trace import Trace
@@ -79,8 +82,26 @@ class _SettledOrBehind:
         return self.rule.evidence(history, residuals)
 
 
+def another_flow(setting: Setting) -> Flow:
+    """For the race to start from. It is solved from rest, and so owes the baseline nothing: if
+    the answer depends on where the solver starts, the race will show it."""
+    trials = setting.trials
+    rough = Rule(window=10, tolerance=4 * setting.tolerance, least_sizes=setting.own.least_sizes)
+    for sample in itertools.islice(samples.for_learning(trials.problem), 6):
+        for numerics in (OPENERS[0], OPENERS[-1]):
+            settings = numerics.settings(setting.survey, 2 * setting.own.iterations + 50)
+            recipe = FastRecipe(settings, rough, None)
+            purpose = ("from rest", numerics)
+            (trace,) = trials.all_by_recipe(purpose, [sample], recipe, setting.own.flow)
+            if trace.flow:
+                return trace.flow
+            if not trace.is_meshed:
+                break
+    raise NothingHelps("None of six other designs could be solved. Narrow the bounds.")
+
+
 class Race:
-    def __init__(self, setting: Setting, start: Flow | None) -> None:
+    def __init__(self, setting: Setting, start: Flow) -> None:
         self._setting = setting
         self._start = start
         self._entrants: dict[Numerics, Entrant] = {}
@@ -167,11 +188,11 @@ class Race:
         if leader:
             behind_after = 1.2 * leader.trace.settled_at(2 * tolerance) + _SHORTEST_WINDOW / 2
             cpu_s = 1.6 * leader.trace.cpu_s + 0.5
-        rule = setting.converged(_SHORTEST_WINDOW)
+        rule = setting.converged(_SHORTEST_WINDOW).strict
         recipe = FastRecipe(
             numerics.settings(setting.survey, 3 * setting.own.iterations + 50),
             _SettledOrBehind(rule, setting, behind_after),
-            self._start.as_start() if self._start else None,
+            self._start.as_start(),
         )
         purpose = ("race", numerics, again)
         trace = setting.trials.by_recipe(purpose, setting.baseline, recipe, setting.own.flow, cpu_s)

@@ -28,7 +28,15 @@ def baseline(problem: Problem) -> Sample:
     return _sample(problem, problem.canonical([problem.example])[0], 0)
 
 
-def spread(problem: Problem, seed: int) -> Iterator[Sample]:
+def for_learning(problem: Problem) -> Iterator[Sample]:
+    return _spread(problem, seed=1)
+
+
+def for_checking(problem: Problem) -> Iterator[Sample]:
+    return _spread(problem, seed=2)
+
+
+def _spread(problem: Problem, seed: int) -> Iterator[Sample]:
     """Of a few random designs, each is the furthest from those before it (Mitchell's best
     candidate). That also reaches the edges of the bounds, where optimisers go."""
     variables = problem.variables

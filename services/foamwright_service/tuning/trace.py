@@ -1,7 +1,7 @@
 """The record of one trial solve."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -18,14 +18,20 @@ class Trace:
     is_meshed: bool  # whether it got as far as the solver
     is_steady: bool
     cpu_s: float
-    history: Mapping[str, Reals]
-    residuals: Reals  # the typical one
-    solver_s: Reals  # the solver's CPU so far
-    overhead_s: float  # all the other CPU
-    iterations: int
-    equations: list[str]
-    least_sizes: dict[str, float]
-    flow: Flow | None
+    history: Mapping[str, Reals] = field(default_factory=dict)
+    residuals: Reals = field(default_factory=lambda: np.empty(0))  # the typical one
+    solver_s: Reals = field(default_factory=lambda: np.empty(0))  # the solver's CPU so far
+    overhead_s: float = 0.0  # all the other CPU
+    iterations: int = 0
+    equations: list[str] = field(default_factory=list)
+    least_sizes: dict[str, float] = field(default_factory=dict)
+    flow: Flow | None = None
+    on_target: int | None = None  # the first row that met the case's residualControl
+
+    @property
+    def plain_cpu_s(self) -> float:
+        """What OpenFOAM alone would have spent, since it stops at its residualControl."""
+        return float(self.solver_s[-1 if self.on_target is None else self.on_target])
 
     @property
     def answer(self) -> dict[str, Reals]:

@@ -11,37 +11,26 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Self, TypeVar
 
-import numpy as np
-
 from foamwright.model import Reason
 from foamwright.replacing import replacing
 from foamwright_service.errors import Cancelled, Fault, Infeasible
-from foamwright_service.fast import stopping
-from foamwright_service.fast.flow import Flow, read_flow
-from foamwright_service.fast.parts import parts_of
+from foamwright_service.fast.flow import Flow
 from foamwright_service.fast.recipe import FastRecipe
 from foamwright_service.foam import installation, solving
 from foamwright_service.foam.controls import Controls
 from foamwright_service.foam.runner import Run
-from foamwright_service.foam.watch import Watch
 from foamwright_service.foam.workspace import Workspace
+from foamwright_service.problems.fidelity import Values
 from foamwright_service.problems.problem import Problem
+from foamwright_service.tuning.endings import OutOfTime
+from foamwright_service.tuning.recording import trace_of
 from foamwright_service.tuning.samples import Sample
 from foamwright_service.tuning.survey import Survey
 from foamwright_service.tuning.trace import Trace
 from foamwright_service.worker.point import Point
 
-_NOISE_HEADROOM = 100
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-
-
-class NothingHelps(Exception):
-    """The message says why."""
-
-
-class OutOfTime(Exception):
-    """The budget ended before tuning did. What was solved is remembered."""
 
 
 class Trials:
@@ -138,7 +127,7 @@ class Trials:
         `like` if it can."""
 
         def solve(workspace: Workspace, runs: list[Run]) -> None:
-            values = self.fidelity.values(sample.design, sample.settings)
+            values = self.values(sample)
             folder = workspace.folder / "case"
             runs.append(Run(self.fidelity, values, folder, workspace, self._installation, recipe))
             try:
@@ -150,9 +139,17 @@ class Trials:
         trace = self._remembered((purpose, sample), solve, like, cpu_s)
         return dataclasses.replace(trace, least_sizes=recipe.stopping.least_sizes)
 
+    def all_by_recipe(
+        self, purpose: object, batch: list[Sample], recipe: FastRecipe, like: Flow | None
+    ) -> list[Trace]:
+        return self.each(lambda sample: self.by_recipe(purpose, sample, recipe, like), batch)
+
+    def values(self, sample: Sample) -> Values:
+        return self.fidelity.values(sample.design, sample.settings)
+
     def survey(self, sample: Sample, solved: Trace) -> Survey:
         with Workspace(self.fidelity.recipe.limits, self._cancel) as workspace:
-            values = self.fidelity.values(sample.design, sample.settings)
+            values = self.values(sample)
             folder = workspace.folder / "case"
             solver = Run(self.fidelity, values, folder, workspace, self._installation).prepare()
             controls = Controls(solver.case, solving.expander(solver, workspace))
@@ -186,49 +183,11 @@ class Trials:
             wall_s = limits.wall_s or 10 * limits.cpu_s + 30
             limits = limits.model_copy(update={"cpu_s": cpu_s, "wall_s": wall_s})
         runs: list[Run] = []
-        failure = None
-        has_fields = True
+        against = None
         with Workspace(limits, self._cancel) as workspace:
             try:
                 solve(workspace, runs)
-            except Infeasible as against:
-                failure = f"{against.reason}: {against.evidence}"
-                has_fields = against.reason == Reason.NOT_CONVERGED
-            solve_cpu_s = workspace.cpu_s
-            watch = runs[-1].watch if runs else None
-            done = watch.log.iterations if watch else []
-            read = [done[number - 1] for number in watch.numbers] if watch else []
-            equations = list(read[-1].residuals) if read else []
-            history = watch.history if watch else {}
-            flow = None
-            if has_fields and read:
-                parts = parts_of(runs[-1].case, runs[-1].is_decomposed)
-                flow = read_flow(parts, equations, like)
-            return Trace(
-                failure=failure,
-                is_meshed=watch is not None,
-                is_steady=not (watch and watch.plan.is_transient),
-                cpu_s=workspace.cpu_s,
-                history={name: np.array(values, float) for name, values in history.items()},
-                residuals=np.array([stopping.typical(each.residuals) for each in read]),
-                solver_s=np.array([each.execution_s for each in read]),
-                overhead_s=solve_cpu_s - max((each.execution_s for each in done), default=0),
-                iterations=watch.iterations if watch else 0,
-                equations=equations,
-                least_sizes=self._least_sizes(watch) if watch and read else {},
-                flow=flow,
-            )
-
-    def _least_sizes(self, watch: Watch) -> dict[str, float]:
-        """An output that is as good as zero, such as the lift of a symmetric body, never settles
-        to a share of itself. It is held to the same distance as the default rule allows it."""
-        rule = self.fidelity.recipe.convergence
-        allowed = watch.allowances()
-        sizes = {}
-        for name, values in watch.history.items():
-            recent = np.array(values[-max(2, len(values) // 10) :], float)
-            swing = np.ptp(recent, axis=0).max()
-            is_noise = watch.answer is not None and swing >= np.abs(recent[-1]).max() / 2
-            noise = _NOISE_HEADROOM * swing if is_noise else 0.0
-            sizes[name] = float(max(rule.absolute, allowed.get(name, 0), noise) / rule.tolerance)
-        return {name: size for name, size in sizes.items() if size}
+            except Infeasible as verdict:
+                against = verdict
+            rule = self.fidelity.recipe.convergence
+            return trace_of(runs[-1] if runs else None, against, workspace, rule, like)

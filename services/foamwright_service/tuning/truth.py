@@ -9,11 +9,12 @@ from foamwright_service.casekit.foamfile import Reals
 from foamwright_service.fast import stopping
 from foamwright_service.fast.recipe import FastRecipe
 from foamwright_service.fast.stopping import Rule
+from foamwright_service.tuning.endings import NothingHelps
 from foamwright_service.tuning.numerics import LIGHT, Numerics
 from foamwright_service.tuning.samples import Sample
 from foamwright_service.tuning.survey import Survey
 from foamwright_service.tuning.trace import Trace
-from foamwright_service.tuning.trials import NothingHelps, Trials
+from foamwright_service.tuning.trials import Trials
 
 
 def converged_answer(

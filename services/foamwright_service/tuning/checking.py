@@ -1,0 +1,89 @@
+"""Checks a recipe against the case's own settings, on designs that nothing was fitted to."""
+
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from foamwright_service.casekit.foamfile import Reals
+from foamwright_service.fast.recipe import FastRecipe
+from foamwright_service.tuning import samples
+from foamwright_service.tuning.budget import CHECKS, Budget
+from foamwright_service.tuning.endings import Unsafe
+from foamwright_service.tuning.learning import Learnt
+from foamwright_service.tuning.race import Entrant
+from foamwright_service.tuning.samples import Sample
+from foamwright_service.tuning.setting import Setting
+from foamwright_service.tuning.trace import Trace
+from foamwright_service.tuning.truth import converged_answer
+
+# As multiples of the tolerance.
+_WORST_BIAS = 2.5
+_WORST_ERROR = 3
+
+
+@dataclass(frozen=True)
+class Check:
+    sample: Sample
+    own: Trace | None  # as it was written, if the budget allowed that
+    truth: Mapping[str, Reals]
+    bias: float  # how far from that the recipe ends when it is left to converge
+
+
+def fresh_designs(
+    setting: Setting, budget: Budget, entrant: Entrant, learnt: Learnt
+) -> list[Check]:
+    trials = setting.trials
+
+    def check(sample: Sample) -> Check | None:
+        purpose = ("check", entrant.numerics)
+        fast = trials.by_recipe(purpose, sample, learnt.to_convergence, learnt.model.base)
+        if fast.failure:  # such a design is solved on the case's own recipe
+            return None
+        own = trials.as_written(sample) if budget.checks_from_rest else None
+        solved = own if own and not own.failure else fast
+        truth, _ = converged_answer(
+            trials, setting.survey, sample, solved, setting.own.iterations, setting.tolerance
+        )
+        return Check(sample, own, truth, float(fast.errors(truth)[-1]))
+
+    wanted = CHECKS if budget.checks_from_rest else 1
+    designs = itertools.islice(samples.for_checking(trials.problem), 8 * CHECKS)
+    checks: list[Check] = []
+    while len(checks) < wanted:
+        batch = list(itertools.islice(designs, wanted - len(checks)))
+        if not batch:
+            raise Unsafe("fresh designs failed")
+        setting.tell("Checking", "fresh designs, against the case's own settings")
+        checks += filter(None, trials.each(check, batch))
+    budget.has_checked = True
+    return checks
+
+
+def typical_bias(setting: Setting, entrant: Entrant, checks: list[Check]) -> float:
+    """Beyond the noise. Raises Unsafe if the recipe converges to another answer."""
+    biases = [entrant.bias, *(check.bias for check in checks)]
+    bias = float(np.median(biases))
+    if bias > setting.allowed_bias or max(biases) > _WORST_BIAS * setting.tolerance + setting.noise:
+        raise Unsafe(f"a converged answer was {max(biases):.1%} off")
+    return max(bias - setting.noise, 0)
+
+
+def final_errors(
+    setting: Setting, recipe: FastRecipe, learnt: Learnt, checks: list[Check]
+) -> list[float]:
+    """Solves the fresh designs just as a worker will. Raises Unsafe if one is far off."""
+    purpose = ("final", recipe.settings, recipe.stopping, len(learnt.replays))
+    designs = [check.sample for check in checks]
+    traces = setting.trials.all_by_recipe(purpose, designs, recipe, learnt.model.base)
+    errors = [
+        float(trace.errors(check.truth)[-1])
+        for check, trace in zip(checks, traces, strict=True)
+        if not trace.failure
+    ]
+    if not errors:
+        raise Unsafe("fresh designs failed")
+    if max(errors) > _WORST_ERROR * setting.tolerance + setting.noise:
+        raise Unsafe(f"a fresh design was {max(errors):.1%} off")
+    return errors

@@ -1,0 +1,92 @@
+"""Solves designs by one recipe, each from a model of those before.
+
+That gives both the start fields and the traces to which the stopping rule is fitted.
+"""
+
+import itertools
+from dataclasses import dataclass
+
+from foamwright_service.fast.recipe import FastRecipe
+from foamwright_service.fast.start import StartModel
+from foamwright_service.tuning import samples
+from foamwright_service.tuning.budget import Budget
+from foamwright_service.tuning.converged import Converged
+from foamwright_service.tuning.endings import NothingHelps, Unsafe
+from foamwright_service.tuning.fit_rule import ENOUGH_TRACES, Replay
+from foamwright_service.tuning.fit_start import Flows
+from foamwright_service.tuning.race import Entrant
+from foamwright_service.tuning.setting import Setting
+from foamwright_service.tuning.trace import Trace
+
+_FEWEST_DESIGNS = 4
+_MOST_DESIGNS = 120
+_DESIGNS_PER_FEATURE = 10
+_RECENT = 6
+
+
+@dataclass(frozen=True)
+class Learnt:
+    model: StartModel
+    replays: list[Replay]
+    converged: Converged  # the rule that ended them
+    to_convergence: FastRecipe  # from the finished model
+    failing: float  # the share of designs that the recipe leaves to the case's own
+
+
+def learn(setting: Setting, budget: Budget, entrant: Entrant) -> Learnt:
+    trials = setting.trials
+    raced = entrant.trace
+    assert raced.flow
+    settled = raced.settled_at(setting.tolerance / 2)
+    converged = setting.converged(
+        max(6, settled // 3), float(raced.residuals[settled]), patience=raced.iterations
+    )
+    settings = entrant.numerics.settings(setting.survey, int(1.5 * raced.iterations) + 30)
+
+    features = samples.features(trials.problem)
+    flows = Flows(raced.flow, features, trials.values(setting.baseline))
+    designs = itertools.islice(samples.for_learning(trials.problem), _MOST_DESIGNS)
+    most = _DESIGNS_PER_FEATURE * (len(features) + 1)
+    replays: list[Replay] = []
+    failures = 0
+    while len(replays) < most and not (flows.is_full or _is_done(setting, budget, replays)):
+        # While the model is young, each design adds too much to it to be solved beside others.
+        batch = list(itertools.islice(designs, min(trials.workers, 1 + len(flows))))
+        if not batch:
+            break
+        model = flows.model()
+        recipe = FastRecipe(settings, converged, model.write)
+        traces = trials.all_by_recipe(("learning", entrant.numerics), batch, recipe, model.base)
+        for sample, trace in zip(batch, traces, strict=True):
+            if trace.flow:
+                flows.add(trace.flow, trials.values(sample))
+                replays.append(Replay(trace))
+                # The finished model does better than those on the way.
+                budget.fast_cpu_s = min(_cost(setting, each.trace) for each in replays[-4:])
+            elif trace.is_meshed:
+                failures += 1
+            what = trace.failure or f"{trace.settled_at(setting.tolerance) + 1} iterations"
+            setting.tell("Learning start fields", f"design {len(replays) + failures}: {what}")
+        if failures >= 3 and failures > len(replays) / 2:
+            raise Unsafe(f"{failures} of {failures + len(replays)} designs failed")
+    if not replays:
+        raise NothingHelps("No other design gave a sound mesh. Narrow the bounds.")
+    model = flows.model()
+    recipe = FastRecipe(settings, converged, model.write)
+    return Learnt(model, replays, converged, recipe, failures / (failures + len(replays)))
+
+
+def _is_done(setting: Setting, budget: Budget, replays: list[Replay]) -> bool:
+    """Once the budget is spent, or a better start could no longer save much."""
+    if len(replays) >= _FEWEST_DESIGNS and budget.spare_cpu_s <= 0:
+        return True
+    return len(replays) >= ENOUGH_TRACES + _RECENT and all(
+        each.trace.cpu_s_at(each.trace.settled_at(setting.tolerance / 2))
+        < 1.15 * each.trace.cpu_s_at(0)
+        for each in replays[-_RECENT:]
+    )
+
+
+def _cost(setting: Setting, trace: Trace) -> float:
+    """A fitted rule stops at about twice the iterations that the outputs take to settle."""
+    return trace.cpu_s_at(2 * trace.settled_at(setting.tolerance) + 3)
