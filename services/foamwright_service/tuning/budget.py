@@ -2,7 +2,7 @@
 
 from foamwright_service.tuning.setting import Setting
 
-PAYS_AFTER = 24  # designs: tuning spends no more than it expects to have saved by then
+PAYS_AFTER = 22  # designs: tuning spends no more than it expects to have saved by then
 CHECKS = 2
 # As multiples of one solve of the case as it is.
 _CHECK_FROM_REST = 1.4

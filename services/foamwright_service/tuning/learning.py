@@ -14,7 +14,9 @@ from foamwright_service.tuning.converged import Converged
 from foamwright_service.tuning.endings import NothingHelps, Unsafe
 from foamwright_service.tuning.fit_rule import ENOUGH_TRACES, Replay
 from foamwright_service.tuning.fit_start import Flows
+from foamwright_service.tuning.numerics import Numerics
 from foamwright_service.tuning.race import Entrant
+from foamwright_service.tuning.samples import Sample
 from foamwright_service.tuning.setting import Setting
 from foamwright_service.tuning.trace import Trace
 
@@ -48,7 +50,8 @@ def learn(setting: Setting, budget: Budget, entrant: Entrant) -> Learnt:
     designs = itertools.islice(samples.for_learning(trials.problem), _MOST_DESIGNS)
     most = _DESIGNS_PER_FEATURE * (len(features) + 1)
     replays: list[Replay] = []
-    failures = 0
+    failed: list[Sample] = []
+    count = itertools.count(1)
     while len(replays) < most and not (flows.is_full or _is_done(setting, budget, replays)):
         # While the model is young, each design adds too much to it to be solved beside others.
         batch = list(itertools.islice(designs, min(trials.workers, 1 + len(flows))))
@@ -64,16 +67,26 @@ def learn(setting: Setting, budget: Budget, entrant: Entrant) -> Learnt:
                 # The finished model does better than those on the way.
                 budget.fast_cpu_s = min(_cost(setting, each.trace) for each in replays[-4:])
             elif trace.is_meshed:
-                failures += 1
+                failed.append(sample)
             what = trace.failure or f"{trace.settled_at(setting.tolerance) + 1} iterations"
-            setting.tell("Learning start fields", f"design {len(replays) + failures}: {what}")
-        if failures >= 3 and failures > len(replays) / 2:
-            raise Unsafe(f"{failures} of {failures + len(replays)} designs failed")
+            setting.tell("Learning start fields", f"design {next(count)}: {what}")
+        if len(failed) >= 3 and len(failed) > len(replays) / 2:
+            if _own_settings_solve(setting, failed[-1]):
+                raise Unsafe(f"{len(failed)} of {len(failed) + len(replays)} designs failed")
+            failed.clear()
     if not replays:
-        raise NothingHelps("No other design gave a sound mesh. Narrow the bounds.")
+        raise NothingHelps("No other design could be solved. Narrow the bounds.")
     model = flows.model()
     recipe = FastRecipe(settings, converged, model.write)
-    return Learnt(model, replays, converged, recipe, failures / (failures + len(replays)))
+    return Learnt(model, replays, converged, recipe, len(failed) / (len(failed) + len(replays)))
+
+
+def _own_settings_solve(setting: Setting, sample: Sample) -> bool:
+    """Some designs, such as a wing that stalls, are beyond any recipe."""
+    settings = Numerics().settings(setting.survey, int(1.5 * setting.own.iterations) + 30)
+    recipe = FastRecipe(settings, setting.converged(setting.own.iterations // 10 + 6).lenient, None)
+    (trace,) = setting.trials.all_by_recipe("own settings", [sample], recipe, setting.own.flow)
+    return not trace.failure
 
 
 def _is_done(setting: Setting, budget: Budget, replays: list[Replay]) -> bool:

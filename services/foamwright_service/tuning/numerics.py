@@ -1,7 +1,8 @@
 """The choices that tuning races, and the lines that tell OpenFOAM of them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from foamwright_service.fast.recipe import Settings
 from foamwright_service.tuning.survey import Survey
@@ -50,6 +51,9 @@ class Numerics:
     without_correctors: bool = False
     only_read_functions: bool = False
     renumber: bool = False
+
+    def changed(self, choice: str, value: Any) -> Self:
+        return replace(self, **{choice: value})
 
     def settings(self, survey: Survey, iterations: int) -> Settings:
         return Settings(
