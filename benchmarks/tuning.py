@@ -69,7 +69,7 @@ def solve_untouched(problem, design):
             return None
         try:
             survey = trials.survey(sample, own)
-            truth, _ = converged_answer(trials, survey, sample, own, own.iterations, 0.003)
+            truth, _ = converged_answer(trials, survey, sample, own.flow, own, 0.003)
         except NothingHelps:
             return None
     stop = settling.first_stop(own.history, {"typical": own.residuals}, Convergence())

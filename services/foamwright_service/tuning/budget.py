@@ -5,7 +5,7 @@ from foamwright_service.tuning.setting import Setting
 PAYS_AFTER = 22  # designs: tuning spends no more than it expects to have saved by then
 CHECKS = 2
 # As multiples of one solve of the case as it is.
-_CHECK_FROM_REST = 1.4
+_CHECK_FROM_REST = 1.0
 _CHECK_CARRIED_ON = 0.45
 _SECOND_CHECK = 0.25
 _AMPLE = 8

@@ -10,12 +10,11 @@ from foamwright_service.casekit.foamfile import Reals
 from foamwright_service.fast.recipe import FastRecipe
 from foamwright_service.tuning import samples
 from foamwright_service.tuning.budget import CHECKS, Budget
-from foamwright_service.tuning.endings import Unsafe
+from foamwright_service.tuning.endings import NothingHelps, Unsafe
 from foamwright_service.tuning.learning import Learnt
 from foamwright_service.tuning.race import Entrant
 from foamwright_service.tuning.samples import Sample
 from foamwright_service.tuning.setting import Setting
-from foamwright_service.tuning.trace import Trace
 from foamwright_service.tuning.truth import converged_answer
 
 # As multiples of the tolerance.
@@ -26,7 +25,6 @@ _WORST_ERROR = 3
 @dataclass(frozen=True)
 class Check:
     sample: Sample
-    own: Trace | None  # as it was written, if the budget allowed that
     truth: Mapping[str, Reals]
     bias: float  # how far from that the recipe ends when it is left to converge
 
@@ -41,12 +39,14 @@ def fresh_designs(
         fast = trials.by_recipe(purpose, sample, learnt.to_convergence, learnt.model.base)
         if fast.failure:  # such a design is solved on the case's own recipe
             return None
-        own = trials.as_written(sample) if budget.checks_from_rest else None
-        solved = own if own and not own.failure else fast
-        truth, _ = converged_answer(
-            trials, setting.survey, sample, solved, setting.own.iterations, setting.tolerance
-        )
-        return Check(sample, own, truth, float(fast.errors(truth)[-1]))
+        start = None if budget.checks_from_rest else fast.flow
+        try:
+            truth, _ = converged_answer(
+                trials, setting.survey, sample, start, setting.own, setting.tolerance
+            )
+        except NothingHelps:  # this design has no answer to compare with
+            return None
+        return Check(sample, truth, float(fast.errors(truth)[-1]))
 
     wanted = CHECKS if budget.checks_from_rest else 1
     designs = itertools.islice(samples.for_checking(trials.problem), 8 * CHECKS)

@@ -1,11 +1,8 @@
 """Solves the example design as it was written, and finds its converged answer."""
 
-import itertools
-
 from foamwright_service.errors import ProblemError
 from foamwright_service.problems.fidelity import Fidelity
 from foamwright_service.tuning import samples
-from foamwright_service.tuning.budget import CHECKS
 from foamwright_service.tuning.endings import NothingHelps
 from foamwright_service.tuning.setting import Setting, Tell
 from foamwright_service.tuning.trials import Trials
@@ -18,11 +15,8 @@ _TRANSIENT = "It is transient, and only a steady case can start near its answer.
 def first_look(trials: Trials, tell: Tell, tolerance: float) -> Setting:
     _require_tunable(trials.fidelity)
     baseline = samples.baseline(trials.problem)
-    # Without a limit on the time, the designs for the check will be needed, and can start now.
-    early = 0 if trials.is_limited else min(CHECKS, trials.workers - 1)
-    others = itertools.islice(samples.for_checking(trials.problem), early)
     tell(_STAGE, "the example design")
-    own = trials.each(trials.as_written, [baseline, *others])[0]
+    (own,) = trials.each(trials.as_written, [baseline])
     if own.failure:
         raise ProblemError(
             f"Tuning starts from the example design, which is {own.failure} Make "
@@ -34,7 +28,7 @@ def first_look(trials: Trials, tell: Tell, tolerance: float) -> Setting:
 
     survey = trials.survey(baseline, own)
     ((truth, noise),) = trials.each(
-        lambda sample: converged_answer(trials, survey, sample, own, own.iterations, tolerance),
+        lambda sample: converged_answer(trials, survey, sample, own.flow, own, tolerance),
         [baseline],
     )
     tell(_STAGE, f"its answer is {own.errors(truth)[-1]:.2%} from the converged one")

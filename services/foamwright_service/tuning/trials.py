@@ -47,7 +47,6 @@ class Trials:
         self.problem = problem
         self.fidelity = problem.fidelities["standard"]
         self.workers = workers
-        self.is_limited = bool(cpu_s or wall_s)
         self._installation = installation.require(problem)
         self._journal = journal
         self._cpu_s = cpu_s or math.inf

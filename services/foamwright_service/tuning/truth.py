@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from foamwright_service.casekit.foamfile import Reals
 from foamwright_service.fast import stopping
+from foamwright_service.fast.flow import Flow
 from foamwright_service.fast.recipe import FastRecipe
 from foamwright_service.fast.stopping import Rule
 from foamwright_service.tuning.endings import NothingHelps
@@ -18,25 +19,32 @@ from foamwright_service.tuning.trials import Trials
 
 
 def converged_answer(
-    trials: Trials, survey: Survey, sample: Sample, solved: Trace, usual: int, tolerance: float
+    trials: Trials,
+    survey: Survey,
+    sample: Sample,
+    start: Flow | None,
+    usual: Trace,
+    tolerance: float,
 ) -> tuple[Mapping[str, Reals], float]:
-    """Carries a solve on with the case's own relaxation, which `usual`ly takes so many iterations.
+    """Solves with the case's own relaxation, from `start` or from rest, until nothing moves.
+    `usual` is some design's solve of the case as it was written.
 
     Gives the converged outputs, and by how much they still move if they never come to rest.
     """
-    rule = Rule(window=max(10, usual // 5), tolerance=tolerance / 5, least_sizes=solved.least_sizes)
-    start = solved.flow.as_start() if solved.flow else None
+    window = max(10, usual.settled_at(tolerance / 2) // 4)
+    rule = Rule(window=window, tolerance=tolerance / 5, least_sizes=usual.least_sizes)
+    write_start = start.as_start() if start else None
     # How each linear system is solved cannot move a converged answer.
     for numerics in (LIGHT, Numerics()):
-        recipe = FastRecipe(numerics.settings(survey, 3 * usual + 50), rule, start)
-        trace = trials.by_recipe(("truth", numerics), sample, recipe, solved.flow)
+        recipe = FastRecipe(numerics.settings(survey, 3 * usual.iterations + 50), rule, write_start)
+        trace = trials.by_recipe(("truth", numerics, bool(start)), sample, recipe, usual.flow)
         if not trace.failure:
             return trace.answer, 0.0
     if len(trace.residuals) <= rule.window:
         raise NothingHelps(f"Its solver cannot be restarted and followed ({trace.failure})")
     recent = {name: values[-rule.window :] for name, values in trace.history.items()}
     mean = {name: values.mean(axis=0) for name, values in recent.items()}
-    noise = float(stopping.distances(recent, mean, solved.least_sizes).max())
+    noise = float(stopping.distances(recent, mean, usual.least_sizes).max())
     if not noise <= tolerance:
         raise NothingHelps(
             f"Solved further, its outputs still move by {noise:.1%}, so there is no converged "

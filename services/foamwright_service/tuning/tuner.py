@@ -7,8 +7,6 @@
    safer one goes through 3 and 4.
 """
 
-import statistics
-
 from foamwright_service.fast.recipe import FastRecipe
 from foamwright_service.fast.saved import Measured, Tuning
 from foamwright_service.fast.start import StartModel
@@ -60,8 +58,7 @@ def _finished(setting: Setting, budget: Budget, entrant: Entrant) -> tuple[Tunin
     recipe = FastRecipe(settings, fit.rule, learnt.model.write)
     errors = checking.final_errors(setting, recipe, learnt, checks)
 
-    as_written = [setting.own, *(check.own for check in checks if check.own)]
-    own_cpu_s = statistics.mean(trace.cpu_s for trace in as_written)
+    own_cpu_s = setting.own.cpu_s
     fast_cpu_s = fit.cpu_s + learnt.failing * (own_cpu_s + 3 * fit.cpu_s)
     if own_cpu_s < WORTH_KEEPING * fast_cpu_s:
         raise NothingHelps(
