@@ -1,5 +1,6 @@
 """The parts of a case that each have a mesh: its regions, in each processor's folder."""
 
+import math
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,8 +57,9 @@ class Part:
         return geometry.cell_geometry(whole, *faces)[0].T
 
 
-def parts_of(case: Path, is_decomposed: bool) -> list[Part]:
-    """Of a case that stands just before its solver. It has none if it has no start time."""
+def parts_of(case: Path, is_decomposed: bool, first_step: float = math.inf) -> list[Part]:
+    """It has none if it has no start time. Of a case that has been solved, give the time of the
+    solver's `first_step`, since its latest time is no longer the start."""
     holders = Case(case).parts if is_decomposed else [Case(case)]
     if not (holders and holders[0].times):
         return []
@@ -65,7 +67,8 @@ def parts_of(case: Path, is_decomposed: bool) -> list[Part]:
     if (case / "constant/regionProperties").exists():
         meshes = holders[0].folder.glob("constant/*/polyMesh")
         regions = sorted(folder.parent.name for folder in meshes)
-    start = _start_time(case, holders[0].times)
+    times = holders[0].times
+    start = _start_time(case, {time: times[time] for time in times if time < first_step} or times)
     processors = [holder.folder.name if is_decomposed else "" for holder in holders]
     return [Part(case, processor, region, start) for processor in processors for region in regions]
 

@@ -24,6 +24,8 @@ def first_look(trials: Trials, tell: Tell, tolerance: float) -> Setting:
         )
     if not own.is_steady:
         raise NothingHelps(_TRANSIENT)
+    if not own.flow:
+        raise NothingHelps("Its solver left no fields from which another solve could start.")
     tell(_STAGE, f"{own.iterations} iterations, {own.cpu_s:.1f} s of CPU")
 
     survey = trials.survey(baseline, own)

@@ -36,7 +36,8 @@ def trace_of(
     equations = list(read[-1].residuals)
     flow = None
     if not against or against.reason == Reason.NOT_CONVERGED:
-        flow = read_flow(parts_of(run.case, run.is_decomposed), equations, like)
+        parts = parts_of(run.case, run.is_decomposed, watch.log.iterations[0].time)
+        flow = read_flow(parts, equations, like)
     targets = watch.plan.residual_targets
     on_target = (row for row, each in enumerate(read) if settling.meets(targets, each.residuals))
     return Trace(
