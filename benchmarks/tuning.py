@@ -14,7 +14,6 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # as in a work
 
 import argparse
 import json
-import re
 import shutil
 import statistics
 import tempfile
@@ -35,8 +34,6 @@ from foamwright_service.worker.attempt import run_attempt
 
 PROBLEMS = Path(__file__).with_name("problems")
 NAMES = ("mixer", "step", "wing", "room", "duct", "sbend")
-# A problem allows more iterations than these tutorials, so that its outputs can settle.
-TUTORIAL_END = {"mixer": 500, "room": 1000, "wing": 500}
 SEED = 2026
 
 
@@ -52,8 +49,6 @@ def untouched_problem(name, folder):
     """Nothing stops its solver but the case's own residualControl or endTime."""
     shutil.copytree(PROBLEMS / name, folder, dirs_exist_ok=True)
     text = (folder / "problem.toml").read_text()
-    if name in TUTORIAL_END:
-        text = re.sub(r"(?m)^(endTime|writeInterval) = \d+", rf"\1 = {TUTORIAL_END[name]}", text)
     watched = list(load_problem(PROBLEMS / name).fidelities["standard"].watched)
     text += f'\n[convergence]\nstop = false\nrule = "window"\nwatch = {watched}\n'
     (folder / "problem.toml").write_text(text)
@@ -69,7 +64,7 @@ def solve_untouched(problem, design):
             return None
         try:
             survey = trials.survey(sample, own)
-            truth, _ = converged_answer(trials, survey, sample, own.flow, own, 0.003)
+            truth = converged_answer(trials, survey, sample, own.flow, own, 0.003).outputs
         except NothingHelps:
             return None
     stop = settling.first_stop(own.history, {"typical": own.residuals}, Convergence())

@@ -7,9 +7,9 @@ import pytest
 
 from benchmarks.esp_variants import solve, variant
 from foamwright_service.worker.attempt import run_attempt
+from tests.known_answers.samples import ESP_REFERENCE, SLOTS
 
 INFLOW = 7.92 * 1.45 * 3
-RANDOM = np.random.default_rng(4).integers(0, 8, 49)
 
 
 @pytest.fixture(scope="module")
@@ -19,24 +19,26 @@ def esp():
 
 @pytest.fixture(scope="module")
 def solved(esp):
-    return functools.cache(lambda fidelity: solve(esp, RANDOM, fidelity))
+    return functools.cache(lambda fidelity: solve(esp, SLOTS, fidelity))
 
 
-@pytest.mark.parametrize("fidelity", ["reference", "standard", "coarse"])
+@pytest.mark.parametrize("fidelity", ["standard", "coarse"])
 def test_flow_through_the_plane_is_the_inflow(solved, fidelity):
     velocity = np.array(solved(fidelity).outcome.outputs["velocity"])
     assert velocity.mean() * 2.9 * 9 == pytest.approx(INFLOW, rel=0.005)
 
 
-def test_reference_runs_createbaffles_and_300_iterations_from_rest(solved):
+def test_reference_runs_300_iterations_from_rest_and_standard_soon_agrees(solved):
+    """One test, so that two test processes do not each solve `reference`."""
     reference = solved("reference")
     assert (reference.outcome.reason, reference.outcome.iterations) == ("converged", 300)
     assert "case/log.createBaffles" in reference.files
     assert b"nonuniform" not in reference.files["case/0/U"]
+    ESP_REFERENCE.require_on_record(reference.outcome)
+    flow = np.mean(reference.outcome.outputs["velocity"]) * 2.9 * 9
+    assert flow == pytest.approx(INFLOW, rel=0.005)
 
-
-def test_standard_stops_early_and_agrees_with_reference(solved):
-    standard, reference = solved("standard").outcome, solved("reference").outcome
+    standard, reference = solved("standard").outcome, reference.outcome
     assert standard.iterations < 100
     assert standard.objective == pytest.approx(reference.objective, rel=0.01)
     for name in ("pressure_loss", "variation"):
@@ -54,7 +56,7 @@ def test_outputs_follow_from_the_velocity_field(solved):
 
 
 def test_a_repeated_design_gives_the_same_bits(esp, solved):
-    again = solve(esp, RANDOM, "standard").outcome
+    again = solve(esp, SLOTS, "standard").outcome
     assert again.outputs == solved("standard").outcome.outputs
 
 
@@ -92,6 +94,6 @@ def test_one_slot_left_unblocked_is_solved(esp, option):
 
 
 def test_a_run_that_diverges_is_solved_again_from_rest(solved):
-    rash = solve(variant("coarse", damping=0, jump_relaxation=5), RANDOM, "coarse")
+    rash = solve(variant("coarse", damping=0, jump_relaxation=5), SLOTS, "coarse")
     assert rash.files["artefacts/log"].count(b"Starting time loop") == 2
     assert rash.outcome.objective == pytest.approx(solved("coarse").outcome.objective, rel=0.1)

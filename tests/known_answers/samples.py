@@ -8,12 +8,13 @@ import numpy as np
 
 from foamwright_service.catalogue import BUILT_IN, load_problem
 from foamwright_service.worker.attempt import run_attempt
-from tests.pitzdaily.designs import BEST, NARROW
+from tests.pitzdaily.designs import BEST, NARROW, QUICKEST, RANDOM
 from tests.support.problems import EXAMPLES
 
 RECORDS = Path(__file__).with_name("records")
 #: Processors differ in the last bits of a sum, and a solver carries that a few digits up.
 TOLERANCE = 1e-6
+RECORD = "Run `python -m scripts.record_answers`."
 
 SLOTS = np.random.default_rng(14).integers(0, 8, 49).tolist()
 
@@ -33,20 +34,44 @@ class Sample:
         return json.loads(self.path.read_text())
 
     def solved(self):
+        return self._as_record(self.result())
+
+    def result(self):
         problem = load_problem(self.folder)
         result = run_attempt(problem, self.design or problem.example, self.fidelity)
         if result.archive:
             result.archive.close()
-        numbers = {"objectives": result.objectives, **result.margins, **result.outputs}
-        return {"revision": problem.revision, "reason": result.reason, "numbers": numbers}
+        return result
 
+    def require_on_record(self, result):
+        then, now = self.on_record(), self._as_record(result)
+        assert now["revision"] == then["revision"], RECORD
+        assert differences(then, now) == [], (
+            "Raise SOLVING_REVISION in problems/identity.py, or a built-in problem's number in "
+            f"revisions.toml. {RECORD}"
+        )
+
+    def _as_record(self, result):
+        numbers = {"objectives": result.objectives, **result.margins, **result.outputs}
+        return {
+            "revision": load_problem(self.folder).revision,
+            "reason": result.reason,
+            "numbers": numbers,
+        }
+
+
+# These are slow, and the problems' own tests solve them anyway, so they are compared there.
+PITZDAILY_REFERENCE = Sample(
+    "pitzdaily-reference", BUILT_IN / "pitzdaily", RANDOM[QUICKEST], "reference"
+)
+PITZDAILY_NARROW = Sample("pitzdaily-narrow", BUILT_IN / "pitzdaily", NARROW)
+ESP_REFERENCE = Sample("esp-reference", BUILT_IN / "esp", SLOTS, "reference")
+SLOW = [PITZDAILY_REFERENCE, PITZDAILY_NARROW, ESP_REFERENCE]
 
 SAMPLES = [
-    Sample("pitzdaily-reference", BUILT_IN / "pitzdaily", BEST, "reference"),
+    *SLOW,
     Sample("pitzdaily-standard", BUILT_IN / "pitzdaily", BEST),
     Sample("pitzdaily-coarse", BUILT_IN / "pitzdaily", BEST, "coarse"),
-    Sample("pitzdaily-narrow", BUILT_IN / "pitzdaily", NARROW),
-    Sample("esp-reference", BUILT_IN / "esp", SLOTS, "reference"),
     Sample("esp-standard", BUILT_IN / "esp", SLOTS),
     Sample("esp-coarse", BUILT_IN / "esp", SLOTS, "coarse"),
     Sample("engine", BUILT_IN / "engine"),

@@ -9,22 +9,17 @@ from pathlib import Path
 
 import pytest
 
-from tests.known_answers.samples import SAMPLES, differences
+from tests.known_answers.samples import SAMPLES, SLOW, differences
 from tests.support import problems
 
 ROOT = Path(__file__).parents[2]
 SOURCE = ["client", "services", "optimisers", "openfoam_cases"]
-RECORD = "Run `python -m scripts.record_answers`."
+QUICK = [sample for sample in SAMPLES if sample not in SLOW]
 
 
-@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
+@pytest.mark.parametrize("sample", QUICK, ids=lambda sample: sample.name)
 def test_an_answer_is_the_one_on_record_for_its_revision(sample):
-    then, now = sample.on_record(), sample.solved()
-    assert now["revision"] == then["revision"], RECORD
-    assert differences(then, now) == [], (
-        "Raise SOLVING_REVISION in problems/identity.py, or a built-in problem's number in "
-        f"revisions.toml. {RECORD}"
-    )
+    sample.require_on_record(sample.result())
 
 
 def test_a_small_change_of_any_number_counts_as_a_moved_answer():

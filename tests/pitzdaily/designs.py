@@ -11,6 +11,7 @@ def _design(text):
 
 
 # By their published ζ.
+QUICKEST = 0.147322
 RANDOM = {
     0.147322: _design(
         "0.20719248 0.00125377 0.1396141 -0.00625047 0.11418224 -0.01623439 "

@@ -14,10 +14,10 @@ from scipy.spatial import KDTree
 from foamwright_service.catalogue import BUILT_IN
 from foamwright_service.foam import installation
 from foamwright_service.worker.attempt import run_attempt
-from tests.pitzdaily.designs import BEST, NARROW, RANDOM, RECORDED_DIVERGED
+from tests.known_answers.samples import PITZDAILY_NARROW, PITZDAILY_REFERENCE
+from tests.pitzdaily.designs import BEST, NARROW, QUICKEST, RANDOM, RECORDED_DIVERGED
 from tests.support.problems import artefact, edit, solve
 
-QUICKEST = 0.147322
 HARD_TO_COARSEN = {
     "best": BEST,
     "steep": [0.0036, 0.0003, 0.0697, -0.0247, 0.0853, -0.0256, 0.2195, -0.0228, 0.2199, -0.022],
@@ -51,11 +51,12 @@ def mesh_points(case):
     return np.frombuffer(content, "<f8", 3 * int(found[1]), found.end()).reshape(-1, 3)
 
 
-def test_reference_gives_the_published_value(solved):
-    assert solved(RANDOM[QUICKEST], "reference").objective == pytest.approx(QUICKEST, 3e-4)
+def test_reference_gives_the_published_value_and_standard_has_its_mesh(solved, tmp_path):
+    """One test, so that two test processes do not each solve `reference`."""
+    reference = solved(RANDOM[QUICKEST], "reference")
+    assert reference.objective == pytest.approx(QUICKEST, 3e-4)
+    PITZDAILY_REFERENCE.require_on_record(reference)
 
-
-def test_standards_mesh_is_snappyhexmeshs(solved, tmp_path):
     ours, theirs = (
         mesh_points(unpack(solved(RANDOM[QUICKEST], fidelity), tmp_path / fidelity))
         for fidelity in ("standard", "reference")
@@ -123,6 +124,7 @@ def test_a_first_try_that_does_not_settle_is_followed_by_a_surer_one(
 
 def test_a_narrow_channel_has_a_large_but_sound_loss(solved):
     assert solved(NARROW).objective == pytest.approx(5.144, 0.1)  # published for OpenFOAM 5
+    PITZDAILY_NARROW.require_on_record(solved(NARROW))
 
 
 def test_the_published_score_of_a_diverged_run_is_not_repeated(solved):

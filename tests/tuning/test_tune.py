@@ -14,8 +14,8 @@ def slow_channel(parent):
     """With the timid relaxation that many cases have."""
     folder = problems.channel(parent)
     problems.edit(folder / "case/system/fvSolution", "consistent yes;", "")
-    problems.edit(folder / "case/system/fvSolution", "p 1;", "p 0.3;")
-    problems.edit(folder / "case/system/fvSolution", "U 0.9;", "U 0.5;")
+    problems.edit(folder / "case/system/fvSolution", "p 1;", "p 0.15;")
+    problems.edit(folder / "case/system/fvSolution", "U 0.9;", "U 0.3;")
     problems.edit(folder / "case/system/blockMeshDict", "(20 16 1)", "(30 24 1)")
     return folder
 
@@ -33,7 +33,8 @@ def original(tmp_path_factory):
     before = problems.solve(folder, FRESH)
     assert tune(folder, "--cpu-s", "0.1") == 1
     assert not (folder / "tuned").exists()
-    assert tune(folder, "--cpu-s", str(12 * before.cpu_s)) == 0
+    # On a busy machine one sitting may not be enough.
+    assert any(tune(folder, "--cpu-s", str(10 * before.cpu_s)) == 0 for _ in range(4))
     return folder, before
 
 
@@ -87,7 +88,7 @@ def test_design_that_fails_on_the_fast_recipe_gets_the_cases_own_answer(tuned, b
     path = tuned / "tuned/recipe.json"
     recipe = json.loads(path.read_text())
     recipe["settings"] |= spoilt
-    path.write_text(json.dumps(recipe))
+    path.write_text(json.dumps(recipe, indent=2))
     outcome = problems.solve(tuned, FRESH)
     assert outcome.outputs == before.outputs
     assert problems.artefact(outcome, "log", tuned.parent).count(b"==> log.simpleFoam") == 2

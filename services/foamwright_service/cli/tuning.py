@@ -80,6 +80,12 @@ def summary(measured: Measured) -> str:
         ),
         "cost": f"{measured.tuning_cpu_s:,.0f} s of CPU, which pays after {designs} designs",
     }
+    if measured.iterations_needed:
+        rows["note"] = (
+            "as you wrote it, the case stops before it has converged, so `reference` cannot confirm "
+            f"a design. For that, raise endTime to about {2 * measured.iterations_needed:,} "
+            "iterations and tune again"
+        )
     return "\n".join(f"  {label:<6} {text}" for label, text in rows.items())
 
 

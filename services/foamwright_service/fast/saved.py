@@ -28,6 +28,7 @@ class Measured(BaseModel, frozen=True):
     worst_error: float
     designs_checked: int
     tuning_cpu_s: float
+    iterations_needed: int | None = None  # by the case's own settings, if its limit is too low
 
 
 class Tuning(BaseModel, frozen=True):

@@ -41,9 +41,9 @@ def fresh_designs(
             return None
         start = None if budget.checks_from_rest else fast.flow
         try:
-            truth, _ = converged_answer(
-                trials, setting.survey, sample, start, setting.own, setting.tolerance
-            )
+            truth = converged_answer(
+                trials, setting.survey, sample, start, setting.usual, setting.tolerance
+            ).outputs
         except NothingHelps:  # this design has no answer to compare with
             return None
         return Check(sample, truth, float(fast.errors(truth)[-1]))

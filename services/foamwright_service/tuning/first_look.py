@@ -17,24 +17,27 @@ def first_look(trials: Trials, tell: Tell, tolerance: float) -> Setting:
     baseline = samples.baseline(trials.problem)
     tell(_STAGE, "the example design")
     (own,) = trials.each(trials.as_written, [baseline])
-    if own.failure:
+    if own.failure and not (own.stopped_short and own.history):
         raise ProblemError(
             f"Tuning starts from the example design, which is {own.failure} Make "
             "`foamwright check` pass first."
         )
     if not own.is_steady:
         raise NothingHelps(_TRANSIENT)
-    if not own.flow:
-        raise NothingHelps("Its solver left no fields from which another solve could start.")
     tell(_STAGE, f"{own.iterations} iterations, {own.cpu_s:.1f} s of CPU")
 
     survey = trials.survey(baseline, own)
-    ((truth, noise),) = trials.each(
+    (truth,) = trials.each(
         lambda sample: converged_answer(trials, survey, sample, own.flow, own, tolerance),
         [baseline],
     )
-    tell(_STAGE, f"its answer is {own.errors(truth)[-1]:.2%} from the converged one")
-    return Setting(trials, tell, survey, tolerance, baseline, own, truth, noise)
+    tell(_STAGE, f"its answer is {own.errors(truth.outputs)[-1]:.2%} from the converged one")
+    usual = own.followed_by(truth.trace) if own.stopped_short else own
+    if not usual.flow:
+        raise NothingHelps("Its solver left no fields from which another solve could start.")
+    return Setting(
+        trials, tell, survey, tolerance, baseline, own, usual, truth.outputs, truth.noise
+    )
 
 
 def _require_tunable(fidelity: Fidelity) -> None:

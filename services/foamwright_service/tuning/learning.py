@@ -83,9 +83,11 @@ def learn(setting: Setting, budget: Budget, entrant: Entrant) -> Learnt:
 
 def _own_settings_solve(setting: Setting, sample: Sample) -> bool:
     """Some designs, such as a wing that stalls, are beyond any recipe."""
-    settings = Numerics().settings(setting.survey, int(1.5 * setting.own.iterations) + 30)
-    recipe = FastRecipe(settings, setting.converged(setting.own.iterations // 10 + 6).lenient, None)
-    (trace,) = setting.trials.all_by_recipe("own settings", [sample], recipe, setting.own.flow)
+    settings = Numerics().settings(setting.survey, int(1.5 * setting.usual.iterations) + 30)
+    recipe = FastRecipe(
+        settings, setting.converged(setting.usual.iterations // 10 + 6).lenient, None
+    )
+    (trace,) = setting.trials.all_by_recipe("own settings", [sample], recipe, setting.usual.flow)
     return not trace.failure
 
 

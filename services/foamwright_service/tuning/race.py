@@ -67,15 +67,15 @@ def another_flow(setting: Setting) -> Flow:
     """For the race to start from. It is solved from rest, and so owes the baseline nothing: if
     the answer depends on where the solver starts, the race will show it."""
     trials = setting.trials
-    rough = Rule(window=10, tolerance=4 * setting.tolerance, least_sizes=setting.own.least_sizes)
-    usual = setting.own.iterations
+    rough = Rule(window=10, tolerance=4 * setting.tolerance, least_sizes=setting.usual.least_sizes)
+    usual = setting.usual.iterations
     limits = {OPENERS[0]: usual // 2 + 50, OPENERS[-1]: 2 * usual + 50}
     for sample in itertools.islice(samples.for_learning(trials.problem), 6):
         for numerics, limit in limits.items():
             settings = numerics.settings(setting.survey, limit)
             recipe = FastRecipe(settings, rough, None)
             purpose = ("from rest", numerics)
-            (trace,) = trials.all_by_recipe(purpose, [sample], recipe, setting.own.flow)
+            (trace,) = trials.all_by_recipe(purpose, [sample], recipe, setting.usual.flow)
             if trace.flow:
                 return trace.flow
             if not trace.is_meshed:
@@ -145,19 +145,21 @@ class Race:
     def _timed(self, numerics: Numerics, leader: Entrant | None, again: bool) -> Entrant:
         setting = self._setting
         tolerance = setting.tolerance
-        behind_after = setting.own.iterations + 20.0
-        cpu_s = 2 * setting.own.cpu_s + 1
+        behind_after = setting.usual.iterations + 20.0
+        cpu_s = 2 * setting.usual.cpu_s + 1
         if leader:
             behind_after = 1.2 * leader.trace.settled_at(2 * tolerance) + _SHORTEST_WINDOW / 2
             cpu_s = 1.6 * leader.trace.cpu_s + 0.5
         rule = setting.converged(_SHORTEST_WINDOW).strict
         recipe = FastRecipe(
-            numerics.settings(setting.survey, 3 * setting.own.iterations + 50),
+            numerics.settings(setting.survey, 3 * setting.usual.iterations + 50),
             _SettledOrBehind(rule, setting, behind_after),
             self._start.as_start(),
         )
         purpose = ("race", numerics, again)
-        trace = setting.trials.by_recipe(purpose, setting.baseline, recipe, setting.own.flow, cpu_s)
+        trace = setting.trials.by_recipe(
+            purpose, setting.baseline, recipe, setting.usual.flow, cpu_s
+        )
         if trace.failure or not trace.flow:
             return Entrant(numerics, trace, math.inf, math.inf)
         bias = float(trace.errors(setting.truth)[-1])

@@ -23,7 +23,8 @@ class Setting:
     tolerance: float  # the error that a typical design may have
     baseline: Sample
     own: Trace  # the baseline, solved as it was written
-    truth: Mapping[str, Reals]  # and then carried on until it had converged
+    usual: Trace  # the same, but carried on if it had stopped short
+    truth: Mapping[str, Reals]  # its outputs, once it had converged
     noise: float  # by how much the outputs still moved then
 
     @property
@@ -39,7 +40,7 @@ class Setting:
                 window=window,
                 tolerance=max(share * self.tolerance, 2 * self.noise),
                 residual=residual,
-                least_sizes=self.own.least_sizes,
+                least_sizes=self.usual.least_sizes,
             )
 
         return Converged(rule(0.2, residual), rule(0.8, residual and 3 * residual), patience)

@@ -1,10 +1,11 @@
 """The record of one trial solve."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from foamwright.model import Reason
 from foamwright_service.casekit.foamfile import Reals
 from foamwright_service.fast import stopping
 from foamwright_service.fast.flow import Flow
@@ -36,6 +37,26 @@ class Trace:
     @property
     def answer(self) -> dict[str, Reals]:
         return stopping.last_of(self.history)
+
+    @property
+    def stopped_short(self) -> bool:
+        """Whether it was sound, but reached its limit of iterations."""
+        return bool(self.failure and self.failure.startswith(Reason.NOT_CONVERGED))
+
+    def followed_by(self, later: "Trace") -> "Trace":
+        """The two as one solve."""
+        return replace(
+            later,
+            cpu_s=self.cpu_s + later.cpu_s,
+            history={
+                name: np.concatenate([values, later.history[name]])
+                for name, values in self.history.items()
+            },
+            residuals=np.concatenate([self.residuals, later.residuals]),
+            solver_s=np.concatenate([self.solver_s, self.solver_s[-1] + later.solver_s]),
+            iterations=self.iterations + later.iterations,
+            flow=later.flow or self.flow,
+        )
 
     def errors(self, truth: Mapping[str, Reals] | None = None) -> Reals:
         """The largest error from each iteration on, so that passing by the answer counts for

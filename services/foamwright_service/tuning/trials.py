@@ -1,12 +1,13 @@
 """Runs tuning's solves side by side, within its budget, and remembers them so that it resumes."""
 
+import contextlib
 import dataclasses
 import hashlib
 import math
 import pickle
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Self, TypeVar
@@ -55,6 +56,7 @@ class Trials:
         self._own_cpu_start = time.thread_time()
         self._costs: dict[str, float] = {}  # of every trial that this tuning rests on
         self._recalled: dict[str, float] = {}
+        self._is_finishing = False
         self._cancel = threading.Event()
         self._deadline = threading.Timer(wall_s or 0, self._cancel.set)
         self._pool = ThreadPoolExecutor(workers)
@@ -78,7 +80,7 @@ class Trials:
     @property
     def cpu_s_left(self) -> float:
         """Of this sitting. Its time on the clock counts at the rate at which it has had CPU."""
-        spent = self.spent_cpu_s - sum(self._recalled.values())
+        spent = self._spent_now_cpu_s
         elapsed = time.monotonic() - self._began
         rate = spent / elapsed if len(self._costs) > len(self._recalled) else 1.0
         return min(self._cpu_s - spent, (self._wall_s - elapsed) * rate)
@@ -88,9 +90,22 @@ class Trials:
         """At most."""
         return min(self._cpu_s, self._wall_s * self.workers)
 
+    @property
+    def _spent_now_cpu_s(self) -> float:
+        return self.spent_cpu_s - sum(self._recalled.values())
+
+    @contextlib.contextmanager
+    def finishing(self) -> Iterator[None]:
+        """For the last few solves, which may overrun the CPU budget rather than waste it all."""
+        self._is_finishing = True
+        try:
+            yield
+        finally:
+            self._is_finishing = False
+
     def each(self, function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
         """Calls `function` for several items at once."""
-        if self.spent_cpu_s - sum(self._recalled.values()) > self._cpu_s:
+        if self._spent_now_cpu_s > self._cpu_s and not self._is_finishing:
             raise OutOfTime
         try:
             return list(self._pool.map(function, items))

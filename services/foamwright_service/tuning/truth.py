@@ -4,6 +4,7 @@ It is not the answer of the case as it was written, which may stop some way shor
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from foamwright_service.casekit.foamfile import Reals
 from foamwright_service.fast import stopping
@@ -18,6 +19,13 @@ from foamwright_service.tuning.trace import Trace
 from foamwright_service.tuning.trials import Trials
 
 
+@dataclass(frozen=True)
+class Truth:
+    outputs: Mapping[str, Reals]
+    noise: float  # by how much they still move, if they never come to rest
+    trace: Trace
+
+
 def converged_answer(
     trials: Trials,
     survey: Survey,
@@ -25,21 +33,21 @@ def converged_answer(
     start: Flow | None,
     usual: Trace,
     tolerance: float,
-) -> tuple[Mapping[str, Reals], float]:
+) -> Truth:
     """Solves with the case's own relaxation, from `start` or from rest, until nothing moves.
-    `usual` is some design's solve of the case as it was written.
 
-    Gives the converged outputs, and by how much they still move if they never come to rest.
+    `usual` is some design's solve from rest, which shows how slowly the case converges.
     """
     window = max(10, usual.settled_at(tolerance / 2) // 4)
     rule = Rule(window=window, tolerance=tolerance / 5, least_sizes=usual.least_sizes)
+    limit = (5 if usual.failure else 3) * usual.iterations + 50
     write_start = start.as_start() if start else None
     # How each linear system is solved cannot move a converged answer.
     for numerics in (LIGHT, Numerics()):
-        recipe = FastRecipe(numerics.settings(survey, 3 * usual.iterations + 50), rule, write_start)
+        recipe = FastRecipe(numerics.settings(survey, limit), rule, write_start)
         trace = trials.by_recipe(("truth", numerics, bool(start)), sample, recipe, usual.flow)
         if not trace.failure:
-            return trace.answer, 0.0
+            return Truth(trace.answer, 0.0, trace)
     if len(trace.residuals) <= rule.window:
         raise NothingHelps(f"Its solver cannot be restarted and followed ({trace.failure})")
     recent = {name: values[-rule.window :] for name, values in trace.history.items()}
@@ -50,4 +58,4 @@ def converged_answer(
             f"Solved further, its outputs still move by {noise:.1%}, so there is no converged "
             "answer for a faster recipe to reach."
         )
-    return mean, noise
+    return Truth(mean, noise, trace)

@@ -14,7 +14,7 @@ from foamwright_service.tuning import checking, fit_rule, samples
 from foamwright_service.tuning.budget import Budget
 from foamwright_service.tuning.endings import NothingHelps, Unsafe
 from foamwright_service.tuning.first_look import first_look
-from foamwright_service.tuning.learning import learn
+from foamwright_service.tuning.learning import Learnt, learn
 from foamwright_service.tuning.numerics import Numerics
 from foamwright_service.tuning.race import Entrant, Race, another_flow
 from foamwright_service.tuning.setting import Setting, Tell
@@ -39,7 +39,9 @@ def tune(trials: Trials, tell: Tell, tolerance: float = TOLERANCE) -> tuple[Tuni
     why = "No recipe reached the answer of the case as it is."
     while entrant:
         try:
-            return _finished(setting, budget, entrant)
+            learnt = learn(setting, budget, entrant)
+            with trials.finishing():
+                return _checked(setting, budget, entrant, learnt), learnt.model
         except Unsafe as unsafe:
             why = f"The best recipes did not hold on other designs: {unsafe}."
             tell("Checking", f"{unsafe}, so a safer recipe is tried")
@@ -48,8 +50,7 @@ def tune(trials: Trials, tell: Tell, tolerance: float = TOLERANCE) -> tuple[Tuni
     raise NothingHelps(why)
 
 
-def _finished(setting: Setting, budget: Budget, entrant: Entrant) -> tuple[Tuning, StartModel]:
-    learnt = learn(setting, budget, entrant)
+def _checked(setting: Setting, budget: Budget, entrant: Entrant, learnt: Learnt) -> Tuning:
     checks = checking.fresh_designs(setting, budget, entrant, learnt)
     bias = checking.typical_bias(setting, entrant, checks)
     fit = fit_rule.fit(learnt.replays, learnt.converged.strict, setting.tolerance, bias)
@@ -76,13 +77,13 @@ def _finished(setting: Setting, budget: Budget, entrant: Entrant) -> tuple[Tunin
         fast_cpu_s=round(budget.points * fast_cpu_s, 3),
         worst_error=round(max(errors), 5),
         designs_checked=len(errors),
+        iterations_needed=setting.usual.iterations if setting.own.stopped_short else None,
         tuning_cpu_s=round(setting.trials.spent_cpu_s, 1),
     )
-    tuning = Tuning(
+    return Tuning(
         made_for=setting.trials.problem.untuned_identity,
         tolerance=setting.tolerance,
         measured=measured,
         settings=settings,
         rule=fit.rule,
     )
-    return tuning, learnt.model

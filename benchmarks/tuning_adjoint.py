@@ -1,0 +1,93 @@
+"""`new --shape`, `tune` and `optimise` against OpenFOAM's adjoint optimiser, on its own S-bend.
+
+    python benchmarks/tuning_adjoint.py FOLDER [--tuning-cpu-s 80] [--budget 30] [--only adjoint]
+
+Both run on one core, on the tutorial's mesh, and move its walls `upper` and `lower`. Our CPU is
+that of the three commands with all their processes, including the winner's solve at `reference`.
+FOLDER keeps the adjoint's result, so a second run repeats only our side.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+from foamwright_service.foam.installation import default
+
+TUTORIALS = "incompressible/adjointOptimisationFoam"
+CASE = f"{TUTORIALS}/shapeOptimisation/sbend/laminar/opt/unconstrained/losses/BFGS"
+MESH = f"{TUTORIALS}/resources/meshes/sbend/polyMesh"
+
+
+def cpu_s_of(command, **options):
+    child = subprocess.Popen([str(word) for word in command], **options)
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    assert child.returncode == 0, command
+    return usage.ru_utime + usage.ru_stime
+
+
+def adjoint(folder):
+    """Its CPU, and the share by which it lowers the loss."""
+    record = folder / "adjoint.json"
+    if not record.exists():
+        openfoam = default()
+        case = folder / "adjoint"
+        shutil.rmtree(case, ignore_errors=True)
+        shutil.copytree(openfoam.tutorials / CASE, case)
+        shutil.copytree(case / "0.orig", case / "0")
+        shutil.copytree(openfoam.tutorials / MESH, case / "constant/polyMesh")
+        with (case / "log").open("w") as log:
+            cpu_s = cpu_s_of(
+                ["adjointOptimisationFoam"], cwd=case, env=openfoam.environment, stdout=log
+            )
+        losses = np.loadtxt(next(case.glob("optimisation/objective/*/losses*")))[:, 1]
+        record.write_text(json.dumps([cpu_s, 1 - losses[-1] / losses[0]]))
+    return json.loads(record.read_text())
+
+
+def ours(folder, tuning_cpu_s, budget, keeps_volume):
+    """The CPU of each command."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    problem = folder / "problem"
+    tutorial = default().tutorials / CASE
+    costs = {
+        "new": cpu_s_of(["foamwright", "new", tutorial, "--shape", "upper,lower", "-o", problem])
+    }
+    if keeps_volume:
+        toml = problem / "problem.toml"
+        toml.write_text(re.sub("# (subject_to = )", r"\1", toml.read_text()))
+    one = ["--workers", 1]
+    costs["tune"] = cpu_s_of(["foamwright", "tune", problem, "--cpu-s", tuning_cpu_s, *one])
+    place = ["--problems", problem, "--data-dir", folder / "data", "--save", folder / "run.jsonl"]
+    search = ["foamwright", "optimise", "BFGS", "--budget", budget, *place, *one]
+    costs["optimise"] = cpu_s_of(search)
+    return costs
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--tuning-cpu-s", type=float, default=80)
+    parser.add_argument("--budget", type=int, default=30)
+    parser.add_argument("--keep-volume", action="store_true", help="which the adjoint need not")
+    parser.add_argument("--only", choices=["adjoint"])
+    given = parser.parse_args()
+    given.folder.mkdir(parents=True, exist_ok=True)
+    adjoint_cpu_s, reduction = adjoint(given.folder)
+    if not given.only:
+        costs = ours(given.folder / "ours", given.tuning_cpu_s, given.budget, given.keep_volume)
+        total = sum(costs.values())
+        parts = ", ".join(f"{name} {cpu_s:.0f} s" for name, cpu_s in costs.items())
+        print(f"Ours: {total:.0f} s of CPU ({parts}), {total / adjoint_cpu_s:.0%} of the adjoint's")
+    print(f"The adjoint: {adjoint_cpu_s:.0f} s of CPU, for a loss {reduction:.1%} lower")
+
+
+if __name__ == "__main__":
+    main()
