@@ -1,11 +1,12 @@
 """What `foamwright tune` gains on the tutorials in benchmarks/problems, and at what error.
 
-    python benchmarks/tuning.py FOLDER [NAME ...] [--designs 10] [--only untouched]
+    python benchmarks/tuning.py FOLDER [NAME ...] [--designs 10] [--cpu-s S]
 
-Each fresh design is solved untouched, to the tutorial's own end, and carried on from there until it
-has converged. The untouched cost is OpenFOAM's solver alone. The tuned cost is all the CPU of an
-attempt: its steps, our Python, and packing its artefacts. FOLDER keeps every untouched solve and
-each tuned problem, so a second run goes on where the first stopped.
+Each fresh design is solved untouched, to the tutorial's own end, and then by the tuned recipe. The
+untouched solve is carried on until it has converged, and errors are against that. The untouched
+cost is OpenFOAM's solver alone. The tuned cost is all the CPU of an attempt: its steps, our Python,
+and packing its artefacts. FOLDER keeps each tuned problem and every solve, so a second run goes on
+where the first stopped. A NAME may also be the folder of a problem.
 """
 
 import os
@@ -35,6 +36,12 @@ from foamwright_service.worker.attempt import run_attempt
 PROBLEMS = Path(__file__).with_name("problems")
 NAMES = ("mixer", "step", "wing", "room", "duct", "sbend")
 SEED = 2026
+TOLERANCE = 0.005
+UNSTEADY = 0.1  # the share by which an output moves over the last tenth of the untouched solve
+HEADINGS = (
+    "Problem | Untouched | Its error | Early stop alone | Tuned | Gain | Median error | Worst | "
+    "Tuning | Pays after | Designs | Without an answer | Gain with those"
+)
 
 
 def fresh_designs(problem):
@@ -45,98 +52,104 @@ def fresh_designs(problem):
             yield design.tolist()
 
 
-def untouched_problem(name, folder):
+def untouched_problem(source, folder):
     """Nothing stops its solver but the case's own residualControl or endTime."""
-    shutil.copytree(PROBLEMS / name, folder, dirs_exist_ok=True)
-    text = (folder / "problem.toml").read_text()
-    watched = list(load_problem(PROBLEMS / name).fidelities["standard"].watched)
-    text += f'\n[convergence]\nstop = false\nrule = "window"\nwatch = {watched}\n'
-    (folder / "problem.toml").write_text(text)
+    shutil.copytree(source, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("tuned"))
+    watched = list(load_problem(source).fidelities["standard"].watched)
+    with (folder / "problem.toml").open("a") as file:
+        file.write(f'\n[convergence]\nstop = false\nrule = "window"\nwatch = {watched}\n')
     return load_problem(folder)
 
 
 def solve_untouched(problem, design):
-    """None for a design that the case cannot solve."""
+    """It has no `truth` if the case cannot solve the design."""
     sample = Sample(problem.variables.numbered(np.array(design)), {})
     with tempfile.TemporaryDirectory() as journal, Trials(problem, Path(journal), 1) as trials:
         own = trials.as_written(sample)
-        if not own.flow:
-            return None
+        record = {"cpu_s": float(own.solver_s[-1]) if own.history else own.cpu_s}
+        if not own.flow or own.errors()[-len(own.residuals) // 10] > UNSTEADY:
+            return record
         try:
             survey = trials.survey(sample, own)
-            truth = converged_answer(trials, survey, sample, own.flow, own, 0.003).outputs
+            truth = converged_answer(trials, survey, sample, own.flow, own, TOLERANCE).outputs
         except NothingHelps:
-            return None
+            return record
     stop = settling.first_stop(own.history, {"typical": own.residuals}, Convergence())
-    return {
-        "cpu_s": float(own.solver_s[-1]),
+    return record | {
         "early_stop_cpu_s": float(own.solver_s[(stop or 0) - 1]),
-        "early_stop_error": float(own.errors(truth)[(stop or 0) - 1]),
-        "iterations": own.iterations,
         "error": float(own.errors(truth)[-1]),
         "truth": {name: value.tolist() for name, value in truth.items()},
     }
 
 
-def untouched(name, folder, count):
-    """Each solvable design with its record, and how many others were drawn."""
-    problem = untouched_problem(name, folder / f"{name}-untouched")
-    path = folder / f"{name}-untouched.json"
+def solve_tuned(problem, design):
+    began = sum(os.times()[:4])
+    outcome = run_attempt(problem, design)
+    cpu_s = sum(os.times()[:4]) - began
+    return {"cpu_s": cpu_s, "iterations": outcome.iterations, "outputs": outcome.outputs}
+
+
+def error_of(own, fast):
+    if not fast["outputs"]:
+        return np.inf
+    truth = {name: np.array(value) for name, value in own["truth"].items()}
+    return stopping.distances({name: [fast["outputs"][name]] for name in truth}, truth, {})[0]
+
+
+def remembered(path, key, solve, *arguments):
     known = json.loads(path.read_text()) if path.exists() else {}
-    rows = []
-    designs = fresh_designs(problem)
-    unsolved = 0
-    while len(rows) < count:
-        design = next(designs)
-        if repr(design) not in known:
-            known[repr(design)] = solve_untouched(problem, design)
-            path.write_text(json.dumps(known))
-        if known[repr(design)]:
-            rows.append((design, known[repr(design)]))
-        else:
-            unsolved += 1
-    return rows, unsolved
+    if key not in known:
+        known[key] = solve(*arguments)
+        path.write_text(json.dumps(known))
+    return known[key]
 
 
-def cpu_s():
-    return sum(os.times()[:4])
+def pairs(name, plain, tuned, folder, count):
+    """Each design's untouched and tuned solve, until `count` designs have an answer."""
+    run_attempt(tuned, tuned.example)  # the first solve of a worker loads and meshes
+    path = folder / f"{name}.json"
+    for design in fresh_designs(plain):
+        own = remembered(path, f"untouched {design}", solve_untouched, plain, design)
+        fast = remembered(path, f"{tuned.revision} {design}", solve_tuned, tuned, design)
+        error = f"{error_of(own, fast):.2%}" if "truth" in own else "no answer"
+        costs = f"{own['cpu_s']:.1f} s, and {fast['cpu_s']:.2f} s"
+        print(f"{name}: {costs} in {fast['iterations']} iterations, {error}", flush=True)
+        yield own, fast
+        count -= "truth" in own
+        if not count:
+            return
 
 
-def compare(name, folder, count, tuning_cpu_s):
-    rows, unsolved = untouched(name, folder, count)
-    shutil.copytree(PROBLEMS / name, folder / name, dirs_exist_ok=True)
-    tuning.run(folder / name, 1, tuning_cpu_s, None, 0.005, again=False)
-    problem = load_problem(folder / name)
-    run_attempt(problem, problem.example)  # the first solve of a worker loads and meshes
-    fast_s = []
-    errors = []
-    for design, record in rows:
-        began = cpu_s()
-        outcome = run_attempt(problem, design)
-        fast_s.append(cpu_s() - began)
-        returned = {key: [value] for key, value in outcome.outputs.items()}
-        truth = {key: np.array(value) for key, value in record["truth"].items()}
-        errors.append(stopping.distances(returned, truth, {})[0] if returned else np.inf)
-        print(f"{name}: {outcome.iterations} iterations, {fast_s[-1]:.2f} s, {errors[-1]:.2%}")
+def compare(source, folder, count, tuning_cpu_s):
+    name = source.name
+    shutil.copytree(source, folder / name, dirs_exist_ok=True)
+    tuning.run(folder / name, 1, tuning_cpu_s, None, TOLERANCE, again=False)
+    tuned = load_problem(folder / name)
+    plain = untouched_problem(source, folder / f"{name}-untouched")
+    drawn = list(pairs(name, plain, tuned, folder, count))
+    solved = [(own, fast) for own, fast in drawn if "truth" in own]
 
-    own_s = statistics.mean(record["cpu_s"] for _, record in rows)
-    early_s = statistics.mean(record["early_stop_cpu_s"] for _, record in rows)
-    gain = own_s / statistics.mean(fast_s)
-    spent = problem.tuning.measured.tuning_cpu_s if problem.tuning else np.nan
+    own_s = statistics.mean(own["cpu_s"] for own, _ in solved)
+    early_s = statistics.mean(own["early_stop_cpu_s"] for own, _ in solved)
+    fast_s = statistics.mean(fast["cpu_s"] for _, fast in solved)
+    errors = [error_of(*pair) for pair in solved]
+    spent = tuned.tuning.measured.tuning_cpu_s if tuned.tuning else np.nan
     cells = [
         name,
         f"{own_s:.1f} s",
-        f"{statistics.median(record['error'] for _, record in rows):.2%}",
+        f"{statistics.median(own['error'] for own, _ in solved):.2%}",
         f"{own_s / early_s:.2f}×",
-        f"{statistics.mean(fast_s):.2f} s",
-        f"{gain:.1f}×",
+        f"{fast_s:.2f} s",
+        f"{own_s / fast_s:.1f}×",
         f"{statistics.median(errors):.2%}",
         f"{max(errors):.2%}",
         f"{spent:.0f} s",
-        f"{spent / (own_s - statistics.mean(fast_s)):.0f}",
-        str(unsolved),
+        f"{spent / (own_s - fast_s):.0f}",
+        str(len(solved)),
+        str(len(drawn) - len(solved)),
+        f"{sum(own['cpu_s'] for own, _ in drawn) / sum(fast['cpu_s'] for _, fast in drawn):.1f}×",
     ]
-    return gain, f"| {' | '.join(cells)} |"
+    return own_s / fast_s, f"| {' | '.join(cells)} |"
 
 
 def main():
@@ -145,19 +158,11 @@ def main():
     parser.add_argument("names", nargs="*", default=NAMES)
     parser.add_argument("--designs", type=int, default=10)
     parser.add_argument("--cpu-s", type=float, help="a budget for each tuning")
-    parser.add_argument("--only", choices=["untouched"])
     given = parser.parse_args()
     given.folder.mkdir(parents=True, exist_ok=True)
-    if given.only:
-        for name in given.names:
-            untouched(name, given.folder, given.designs)
-        return
-    results = [compare(name, given.folder, given.designs, given.cpu_s) for name in given.names]
-    print(
-        "| Problem | Untouched | Its error | Early stop alone | Tuned | Gain | Median error | "
-        "Worst | Tuning | Pays after | Unsolvable |"
-    )
-    print("\n".join(line for _, line in results))
+    sources = [PROBLEMS / name if name in NAMES else Path(name) for name in given.names]
+    results = [compare(source, given.folder, given.designs, given.cpu_s) for source in sources]
+    print(f"| {HEADINGS} |", *(line for _, line in results), sep="\n")
     print(f"Geometric mean: {statistics.geometric_mean(gain for gain, _ in results):.1f}×")
 
 

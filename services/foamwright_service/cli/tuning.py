@@ -82,9 +82,9 @@ def summary(measured: Measured) -> str:
     }
     if measured.iterations_needed:
         rows["note"] = (
-            "as you wrote it, the case stops before it has converged, so `reference` cannot confirm "
-            f"a design. For that, raise endTime to about {2 * measured.iterations_needed:,} "
-            "iterations and tune again"
+            "as you wrote it, the case stops before it has converged, so `reference` cannot "
+            "confirm a design. For that, raise endTime to "
+            f"{2 * measured.iterations_needed:,} iterations and tune again"
         )
     return "\n".join(f"  {label:<6} {text}" for label, text in rows.items())
 
