@@ -4,7 +4,6 @@ It begins with a few whole recipes, and then changes one choice at a time while 
 """
 
 import dataclasses
-import itertools
 import math
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -16,20 +15,12 @@ from foamwright_service.fast import stopping
 from foamwright_service.fast.flow import Flow
 from foamwright_service.fast.recipe import FastRecipe
 from foamwright_service.fast.stopping import History, Rule
-from foamwright_service.tuning import samples
-from foamwright_service.tuning.endings import NothingHelps
 from foamwright_service.tuning.moves import Move, moves_for
-from foamwright_service.tuning.numerics import LIGHT, Numerics
+from foamwright_service.tuning.numerics import Numerics
+from foamwright_service.tuning.opening import openers
 from foamwright_service.tuning.setting import Setting
 from foamwright_service.tuning.trace import Trace
 
-_SIMPLEC = dataclasses.replace(LIGHT, consistent=True, pressure=1.0)
-OPENERS = (
-    dataclasses.replace(_SIMPLEC, velocity=0.9, turbulence=0.9, energy=0.9, density=0.3),
-    _SIMPLEC,
-    LIGHT,
-    Numerics(),
-)
 _WORTH_HAVING = 0.93  # times are noisy, so a change must beat the leader by this factor
 _SHORTEST_WINDOW = 8
 
@@ -63,26 +54,6 @@ class _SettledOrBehind:
         return self.rule.evidence(history, residuals)
 
 
-def another_flow(setting: Setting) -> Flow:
-    """For the race to start from. It is solved from rest, and so owes the baseline nothing: if
-    the answer depends on where the solver starts, the race will show it."""
-    trials = setting.trials
-    rough = Rule(window=10, tolerance=4 * setting.tolerance, least_sizes=setting.usual.least_sizes)
-    usual = setting.usual.iterations
-    limits = {OPENERS[0]: usual // 2 + 50, OPENERS[-1]: 2 * usual + 50}
-    for sample in itertools.islice(samples.for_learning(trials.problem), 6):
-        for numerics, limit in limits.items():
-            settings = numerics.settings(setting.survey, limit)
-            recipe = FastRecipe(settings, rough, None)
-            purpose = ("from rest", numerics)
-            (trace,) = trials.all_by_recipe(purpose, [sample], recipe, setting.usual.flow)
-            if trace.flow:
-                return trace.flow
-            if not trace.is_meshed:
-                break
-    raise NothingHelps("None of six other designs could be solved. Narrow the bounds.")
-
-
 class Race:
     def __init__(self, setting: Setting, start: Flow) -> None:
         self._setting = setting
@@ -91,10 +62,10 @@ class Race:
         self.leader: Entrant | None = None
 
     def run(self, may_go_on: Callable[[], bool]) -> None:
-        for opener in OPENERS:
+        survey = self._setting.survey
+        for opener in openers(survey):
             if not self.leader:
                 self._enter([opener])
-        survey = self._setting.survey
         moves = deque(moves_for(survey))
         while self.leader and moves and may_go_on():
             leader = self.leader
@@ -122,7 +93,7 @@ class Race:
         of the fluxes, and so is the one choice that moves a converged answer.
         """
         gentler = dataclasses.replace(failed[0], velocity=None)
-        for recipe in (gentler, *OPENERS[1:]):
+        for recipe in (gentler, *openers(self._setting.survey)[1:]):
             numerics = recipe.changed("only_read_functions", gentler.only_read_functions)
             if numerics not in failed:
                 self.leader = None

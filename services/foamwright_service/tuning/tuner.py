@@ -16,7 +16,8 @@ from foamwright_service.tuning.endings import NothingHelps, Unsafe
 from foamwright_service.tuning.first_look import first_look
 from foamwright_service.tuning.learning import Learnt, learn
 from foamwright_service.tuning.numerics import Numerics
-from foamwright_service.tuning.race import Entrant, Race, another_flow
+from foamwright_service.tuning.opening import another_flow
+from foamwright_service.tuning.race import Entrant, Race
 from foamwright_service.tuning.setting import Setting, Tell
 from foamwright_service.tuning.trials import Trials
 
