@@ -28,7 +28,7 @@ def test_solve_starts_from_the_flow_but_keeps_its_own_boundary_conditions(tmp_pa
     folder = problems.channel(tmp_path)
     problems.edit(folder / "case/system/blockMeshDict", "(20 16 1)", "({{cells}} 16 1)")
     problems.extend(folder, "[settings]\ncells = 20\n")
-    problems.edit(folder / "case/system/controlDict", "startFrom startTime", "startFrom latestTime")
+    problems.edit(folder / "case/system/controlDict", "   startTime;", "   latestTime;")
     if kind == "decomposed":
         problems.write(folder, {"case/system/decomposeParDict": DECOMPOSITION})
         steps = '"decomposePar", { run = "simpleFoam", cores = 2 }'

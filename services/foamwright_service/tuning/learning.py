@@ -70,7 +70,7 @@ def learn(setting: Setting, budget: Budget, entrant: Entrant) -> Learnt:
                 failed.append(sample)
             what = trace.failure or f"{trace.settled_at(setting.tolerance) + 1} iterations"
             setting.tell("Learning start fields", f"design {next(count)}: {what}")
-        if len(failed) >= 3 and len(failed) > len(replays) / 2:
+        if len(failed) > max(3, len(replays)):
             if _own_settings_solve(setting, failed[-1]):
                 raise Unsafe(f"{len(failed)} of {len(failed) + len(replays)} designs failed")
             failed.clear()

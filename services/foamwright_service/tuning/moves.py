@@ -13,7 +13,7 @@ from foamwright_service.tuning.survey import Survey
 _RUNGS = {
     "velocity": (0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98),
     "turbulence": (0.5, 0.7, 0.9, 0.97, 0.995),
-    "energy": (0.7, 0.9, 0.99, 1.0),
+    "energy": (0.7, 0.8, 0.9, 0.97, 1.0),
     "pressure": (0.3, 0.7, 1.0),
     "density": (0.05, 0.3, 1.0),
 }

@@ -18,13 +18,16 @@ _DESIGNS_TRIED = 6
 def openers(survey: Survey) -> list[Numerics]:
     """The boldest comes first, because it costs less to diverge than to crawl."""
     simplec = replace(LIGHT, consistent=True, pressure=1.0)
-    warm = replace(
-        simplec,
-        energy=0.95 if survey.energies else None,
-        density=0.3 if survey.has_density else None,
+    warm, mild = (
+        replace(
+            simplec,
+            energy=energy if survey.energies else None,
+            density=density if survey.has_density else None,
+        )
+        for energy, density in ((0.9, 0.3), (0.8, 0.05))
     )
     bold = replace(warm, velocity=0.9, turbulence=0.9)
-    return list(dict.fromkeys([bold, warm, simplec, LIGHT, Numerics()]))
+    return list(dict.fromkeys([bold, warm, mild, simplec, LIGHT, Numerics()]))
 
 
 def another_flow(setting: Setting) -> Flow:

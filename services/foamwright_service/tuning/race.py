@@ -23,6 +23,7 @@ from foamwright_service.tuning.trace import Trace
 
 _WORTH_HAVING = 0.93  # times are noisy, so a change must beat the leader by this factor
 _SHORTEST_WINDOW = 8
+_LOOK_EVERY = 8  # iterations
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Entrant:
 
 @dataclass(frozen=True)
 class _SettledOrBehind:
-    """Stops a recipe once it has converged, or cannot win any more."""
+    """Stops a recipe once it has converged, cannot win any more, or only swings about its answer."""
 
     rule: Rule
     setting: Setting
@@ -46,11 +47,14 @@ class _SettledOrBehind:
         return self.rule.least_sizes
 
     def evidence(self, history: History, residuals: Mapping[str, float]) -> str | None:
-        if min(map(len, history.values())) > self.behind_after:
-            latest = {name: values[-1:] for name, values in history.items()}
-            gap = stopping.distances(latest, self.setting.truth, self.rule.least_sizes)[0]
-            if gap > 2 * self.setting.tolerance + self.setting.allowed_bias:
+        count = min(map(len, history.values()))
+        if count % _LOOK_EVERY == 0:
+            gaps = stopping.distances(history, self.setting.truth, self.rule.least_sizes)
+            is_far = gaps > 2 * self.setting.tolerance + self.setting.allowed_bias
+            if is_far[-1] and count > self.behind_after:
                 return "it had fallen behind"
+            if count > 3 * np.flatnonzero(is_far).max(initial=0) + 4 * _SHORTEST_WINDOW:
+                return "it had long been as near as it would come"
         return self.rule.evidence(history, residuals)
 
 
