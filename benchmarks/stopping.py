@@ -93,6 +93,13 @@ class Recording:
                 return count
         return None
 
+    def error_without_history(self):
+        """The worst error of a run that ends wherever the residuals alone would pass it."""
+        typical = [each.typical_residual for each in self.iterations]
+        ends = range(2, self.length, 10)
+        passed = (n for n in ends if settling.has_stayed_quiet(typical[:n]))
+        return max((self.error(self.outputs_at(n)) for n in passed), default=None)
+
     def errors_alone(self, is_window=False):
         """Each output's error, had it been the problem's only one."""
         stops = {key: self.replayed([key], is_window) for key in self.history}
@@ -143,6 +150,7 @@ def measure(name, is_replay):
         "drift": cases.last_drift(recording.history),
         "alone": recording.errors_alone(),
         "window_alone": recording.errors_alone(is_window=True),
+        "without_history": recording.error_without_history(),
         "evidence": evidence,
     }
 
@@ -163,6 +171,8 @@ def summarise(title, rows):
         errors = [error for row in rows for error in row[key].values()]
         off = sum(error > 0.005 for error in errors)
         print(f"  each output alone, {label}: {off} of {len(errors)} over, worst {max(errors):.2%}")
+    errors = [row["without_history"] for row in rows if row["without_history"] is not None]
+    print(f"  by the residuals alone: {len(errors)} passed, worst {max(errors, default=0):.2%}")
 
 
 def main():

@@ -73,7 +73,7 @@ def test_output_of_a_later_step_is_followed_in_the_solver(slow):
     assert solve(slow, DESIGN).outputs["pressure_drop"] == RIGHT
 
 
-def test_output_that_only_a_script_writes_needs_the_cases_residual_targets(slow):
+def test_output_that_only_a_script_writes_is_not_cut_short_by_loose_residual_targets(slow):
     script = """#!/bin/sh
         mkdir -p postProcessing/own/0
         tail -n 1 postProcessing/inletPressure/0/*.dat > postProcessing/own/0/own.dat"""
@@ -83,7 +83,7 @@ def test_output_that_only_a_script_writes_needs_the_cases_residual_targets(slow)
     edit(slow / "case/system/controlDict", "endTime 6000", "endTime 100")
     assert "written only once" in solve(slow, DESIGN).evidence
     edit(slow / "case/system/controlDict", "endTime 100", "endTime 6000")
-    edit(slow / "case/system/fvSolution", "no;", "no; residualControl { U 1e-5; }")
+    edit(slow / "case/system/fvSolution", "no;", "no; residualControl { U 1e-1; }")
     assert solve(slow, DESIGN).outputs["pressure_drop"] == RIGHT
 
 

@@ -84,3 +84,9 @@ def test_schemes_and_solver_say_whether_a_case_is_transient(tmp_path, program, s
     for region, text in schemes.items():
         write(tmp_path, {f"system/{region}/fvSchemes": f"ddtSchemes {{ {text}\n}}"})
     assert Controls(tmp_path, lambda path: None).is_transient(program) is expected
+
+
+def test_output_without_a_history_needs_low_residuals_for_half_of_the_run():
+    residuals = falling(100)["p"].tolist()  # below 1e-4 from iteration 231
+    assert not settling.has_stayed_quiet(residuals[:400])
+    assert settling.has_stayed_quiet(residuals[:470])

@@ -2,6 +2,7 @@
 
 import math
 import re
+import statistics
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -57,6 +58,10 @@ class Iteration:
     worst_residual: float = 0.0  # of any solve, before or after it
     continuity: float = 0.0
     execution_s: float = 0.0  # the solver's CPU time by the end of it
+
+    @property
+    def typical_residual(self) -> float:
+        return statistics.median(self.residuals.values() or [math.inf])
 
 
 @dataclass

@@ -17,6 +17,8 @@ from foamwright_service.problems.fidelity import Fidelity
 
 # A real-time signal, which neither a shell nor MPI handles, so it finds just the solver.
 STOP_SIGNAL = 50
+# Where only a script writes an output, the residuals are all the evidence that there is.
+_TARGET_WITHOUT_HISTORY = 1e-7
 _EVERY_EXECUTION = "executeControl timeStep; executeInterval 1;"
 _EVERY_ITERATION = f"{_EVERY_EXECUTION} writeControl timeStep; writeInterval 1;"
 _SAMPLE_FORMATS = {"sets": "setFormat csv;", "surfaces": "surfaceFormat raw;"}
@@ -67,7 +69,9 @@ def prepare(
     needs_end = is_transient or rule.transient or has_statistics or not rule.stop
     targets = {}
     if has_rule or (follows_closely and len(known) == len(functions)):
-        targets = _take_over_residual_control(controls, is_foundation)
+        targets = _tighten_residual_control(controls, is_foundation, 0)
+    elif follows_closely:
+        _tighten_residual_control(controls, is_foundation, _TARGET_WITHOUT_HISTORY)
     plan = Plan(
         is_transient=is_transient,
         end_time=controls.end_time() if is_transient else None,
@@ -147,8 +151,10 @@ def _is_sparse(controls: Controls, function: str, actions: tuple[str, ...]) -> b
     )
 
 
-def _take_over_residual_control(controls: Controls, is_foundation: bool) -> dict[str, float]:
-    """Residuals can meet their targets while an output is still some per cent from its value.
+def _tighten_residual_control(
+    controls: Controls, is_foundation: bool, most: float
+) -> dict[str, float]:
+    """Gives the case's own targets, which can be met while an output is some per cent out.
 
     In openfoam.com's releases, PIMPLE's targets end only the loop within a time step.
     """
@@ -156,8 +162,8 @@ def _take_over_residual_control(controls: Controls, is_foundation: bool) -> dict
     for algorithm in ("SIMPLE", "PIMPLE") if is_foundation else ("SIMPLE",):
         targets = controls.residual_targets(algorithm)
         if targets:
-            never_met = " ".join(f'"{key}" 0;' for key in targets)
-            override = f"{algorithm} {{ residualControl {{ {never_met} }} }}"
+            tighter = " ".join(f'"{key}" {min(target, most):g};' for key, target in targets.items())
+            override = f"{algorithm} {{ residualControl {{ {tighter} }} }}"
             _append(controls.case / "system/fvSolution", override)
             taken |= targets
     return taken

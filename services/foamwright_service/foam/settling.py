@@ -28,6 +28,7 @@ _HORIZON_ITERATIONS = 300
 # Shares of the rule's `residual`, below which an equation will no longer wake a still output.
 _QUIET = 0.01
 _QUIET_AT_END = 0.1
+QUIET_RESIDUAL = 1e-4
 _OPENING = 8  # Movement in the first eighth of a run is only the shock of its start.
 _TINY = 1e-200
 _CHECKS_PER_DOUBLING = 30
@@ -157,6 +158,15 @@ def oscillation(values: Floats) -> tuple[float, float] | None:
         return None
     earlier, later = map(np.ptp, np.array_split(swinging, 2))
     return (float(later / 2), len(swinging) / cycles) if later > 0.7 * earlier else None
+
+
+def has_stayed_quiet(typical_residuals: Sequence[float]) -> bool:
+    """The evidence for outputs that have no history, from each iteration's median residual.
+
+    An output can be some per cent out when the residuals first get this low. That error has
+    died away once the run has gone on for as long again.
+    """
+    return max(typical_residuals[len(typical_residuals) // 2 :]) < QUIET_RESIDUAL
 
 
 def flat(

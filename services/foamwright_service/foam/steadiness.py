@@ -1,7 +1,6 @@
 """Applies a problem's convergence rule to a run's readings as they come."""
 
 import functools
-import statistics
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -21,9 +20,10 @@ from foamwright_service.problems.formulas import compute
 _SMALLEST_COMPONENT = 1e-3
 # With no history of the outputs, residuals this small are the evidence.
 _VANISHING_RESIDUAL = 1e-6
+_QUIET = f"stayed below {settling.QUIET_RESIDUAL:g} for half of the run"
 _UNRECORDED = (
-    "nothing showed that the outputs had settled, since they were written only once. Put their "
-    "function objects in system/controlDict, or give the case a residualControl"
+    "nothing showed that the outputs had settled: they were written only once, and the residuals "
+    f"had not {_QUIET}. Put their function objects in system/controlDict, or raise endTime"
 )
 
 
@@ -68,7 +68,7 @@ class Steadiness:
         """For a run that has come to its own end."""
         count = len(self._log.iterations)
         is_unrecorded = len(self.history.numbers) < 2 <= count
-        if self._log.met_residual_targets and (is_unrecorded or self._rule.rule == "window"):
+        if self._log.met_residual_targets and self._rule.rule == "window":
             return Judgement(True, "it met its residual targets")
         if count < self._rule.min_iterations:
             return Judgement(False, f"it needs {self._rule.min_iterations} iterations at least")
@@ -76,10 +76,14 @@ class Steadiness:
         if said is not None and not is_unrecorded:
             return said
         # A linear problem, such as conduction, is solved in too few iterations to have a history.
-        typical = statistics.median(self._log.iterations[-1].residuals.values() or [np.inf])
+        typical = self._log.iterations[-1].typical_residual
         if typical < _VANISHING_RESIDUAL and (is_unrecorded or count < self._rule.window):
             return Judgement(True, f"the residuals had fallen to about {typical:.2g}")
-        return Judgement(False, _UNRECORDED) if is_unrecorded else self._judge(is_last=True)
+        if not is_unrecorded:
+            return self._judge(is_last=True)
+        if settling.has_stayed_quiet([each.typical_residual for each in self._log.iterations]):
+            return Judgement(True, f"the residuals had {_QUIET}")
+        return Judgement(False, _UNRECORDED)
 
     def allowances(self) -> dict[str, float]:
         """How far each watched value may move because of readings that are as good as zero."""
