@@ -1,10 +1,10 @@
 """`new --shape`, `tune` and `optimise` against OpenFOAM's adjoint optimiser, on its own S-bend.
 
-    python benchmarks/tuning_adjoint.py FOLDER [--tuning-cpu-s 80] [--budget 30] [--only adjoint]
+    python benchmarks/tuning_adjoint.py FOLDER [--tuning-cpu-s S] [--budget N] [--only SIDE]
 
 Both run on one core, on the tutorial's mesh, and move its walls `upper` and `lower`. Our CPU is
 that of the three commands with all their processes, including the winner's solve at `reference`.
-FOLDER keeps the adjoint's result, so a second run repeats only our side.
+`optimise` prints our reduction. FOLDER keeps the adjoint's result, so it is solved only once.
 """
 
 import argparse
@@ -46,7 +46,7 @@ def adjoint(folder):
             cpu_s = cpu_s_of(
                 ["adjointOptimisationFoam"], cwd=case, env=openfoam.environment, stdout=log
             )
-        losses = np.loadtxt(next(case.glob("optimisation/objective/*/losses*")))[:, 1]
+        losses = np.loadtxt(next(case.glob("optimisation/objective/*/lossesas1")))[:, 1]
         record.write_text(json.dumps([cpu_s, 1 - losses[-1] / losses[0]]))
     return json.loads(record.read_text())
 
@@ -74,19 +74,20 @@ def ours(folder, tuning_cpu_s, budget, keeps_volume):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--tuning-cpu-s", type=float, default=80)
-    parser.add_argument("--budget", type=int, default=30)
+    parser.add_argument("--tuning-cpu-s", type=float, help="default: a quarter of the adjoint's")
+    parser.add_argument("--budget", type=int, default=15, help="of the search")
     parser.add_argument("--keep-volume", action="store_true", help="which the adjoint need not")
-    parser.add_argument("--only", choices=["adjoint"])
+    parser.add_argument("--only", choices=["adjoint", "ours"])
     given = parser.parse_args()
     given.folder.mkdir(parents=True, exist_ok=True)
-    adjoint_cpu_s, reduction = adjoint(given.folder)
-    if not given.only:
-        costs = ours(given.folder / "ours", given.tuning_cpu_s, given.budget, given.keep_volume)
-        total = sum(costs.values())
+    if given.only != "ours":
+        cpu_s, reduction = adjoint(given.folder)
+        print(f"The adjoint: {cpu_s:.0f} s of CPU, for a loss {reduction:.1%} lower")
+    if given.only != "adjoint":
+        tuning_cpu_s = given.tuning_cpu_s or adjoint(given.folder)[0] / 4
+        costs = ours(given.folder / "ours", tuning_cpu_s, given.budget, given.keep_volume)
         parts = ", ".join(f"{name} {cpu_s:.0f} s" for name, cpu_s in costs.items())
-        print(f"Ours: {total:.0f} s of CPU ({parts}), {total / adjoint_cpu_s:.0%} of the adjoint's")
-    print(f"The adjoint: {adjoint_cpu_s:.0f} s of CPU, for a loss {reduction:.1%} lower")
+        print(f"Ours: {sum(costs.values()):.0f} s of CPU ({parts})")
 
 
 if __name__ == "__main__":

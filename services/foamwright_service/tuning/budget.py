@@ -6,7 +6,7 @@ PAYS_AFTER = 22  # designs: tuning spends no more than it expects to have saved 
 CHECKS = 2
 # As multiples of one solve to convergence with the case's own settings.
 _CHECK_FROM_REST = 1.0
-_CHECK_CARRIED_ON = 0.45
+_CHECK_CARRIED_ON = 0.3
 _SECOND_CHECK = 0.25
 _AMPLE = 8
 

@@ -36,7 +36,7 @@ class Entrant:
 
 @dataclass(frozen=True)
 class _SettledOrBehind:
-    """Stops a recipe once it has converged, cannot win any more, or only swings about its answer."""
+    """Stops a recipe once it has converged, cannot win, or only swings about its answer."""
 
     rule: Rule
     setting: Setting
