@@ -35,7 +35,10 @@ export const signed = (value, digits = 3) => `${value > 0 ? "+" : ""}${number(va
 
 export const withUnit = (text, unit) => [text, unit && h("span.unit", ` ${unit}`)];
 
-export const labelled = (name, unit) => withUnit(name, unit && `(${unit})`);
+// A long name may be broken after an underscore, or before the name of an operating point.
+const breakable = (name) => name.split(/(?<=_)|(?=\[)/).flatMap((part) => [part, h("wbr")]);
+
+export const labelled = (name, unit) => withUnit(breakable(name), unit && `(${unit})`);
 
 const shapeOf = (value) => (Array.isArray(value) ? [value.length, ...shapeOf(value[0])] : []);
 
