@@ -8,6 +8,7 @@ solver's own, as the recording shows it at each iteration.
 """
 
 import argparse
+import itertools
 import json
 import statistics
 
@@ -31,6 +32,11 @@ objective.minimise = "{first}"
 [outputs]
 {outputs}
 """
+ALONE = {
+    "alone": "the default",
+    "at_own_end": "at any end time",
+    "window_alone": "a window of 50 and 0.1%",
+}
 
 
 class Recording:
@@ -100,6 +106,17 @@ class Recording:
         passed = (n for n in ends if settling.has_stayed_quiet(typical[:n]))
         return max((self.error(self.outputs_at(n)) for n in passed), default=None)
 
+    def errors_at_own_end(self):
+        """Each output's worst error alone, of any end time at which it would be passed."""
+        worst = {}
+        for count in itertools.takewhile(self.length.__ge__, settling.checks(Convergence())):
+            residuals = {key: values[:count] for key, values in self.residuals.items()}
+            for key, values in self.history.items():
+                history = {key: values[:count]}
+                if settling.judge(history, residuals, Convergence(), is_last=True).has_settled:
+                    worst[key] = max(worst.get(key, 0.0), self.error({key: values[count - 1]}))
+        return worst
+
     def errors_alone(self, is_window=False):
         """Each output's error, had it been the problem's only one."""
         stops = {key: self.replayed([key], is_window) for key in self.history}
@@ -149,6 +166,7 @@ def measure(name, is_replay):
         "full_cpu_s": recording.cpu_s(full),
         "drift": cases.last_drift(recording.history),
         "alone": recording.errors_alone(),
+        "at_own_end": recording.errors_at_own_end(),
         "window_alone": recording.errors_alone(is_window=True),
         "without_history": recording.error_without_history(),
         "evidence": evidence,
@@ -167,7 +185,7 @@ def summarise(title, rows):
         theirs = sum(row[key] for row in rows)
         median = statistics.median(row["cpu_s"] / row[key] for row in rows)
         print(f"  CPU {ours:.0f} s, against {theirs:.0f} s for {label}; median ratio {median:.2f}")
-    for key, label in [("alone", "the default"), ("window_alone", "a window of 50 and 0.1%")]:
+    for key, label in ALONE.items():
         errors = [error for row in rows for error in row[key].values()]
         off = sum(error > 0.005 for error in errors)
         print(f"  each output alone, {label}: {off} of {len(errors)} over, worst {max(errors):.2%}")

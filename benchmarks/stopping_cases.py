@@ -45,12 +45,14 @@ HELD_BACK = {
     "circuitBoardCooling+": "heatTransfer/buoyantSimpleFoam/circuitBoardCooling",
     "multiRegionHeater": "heatTransfer/chtMultiRegionSimpleFoam/multiRegionHeaterRadiation",
     "angledDuctLTS": "compressible/rhoPimpleFoam/RAS/angledDuctLTS",
+    "initChannel": "incompressible/pimpleFoam/LES/surfaceMountedCube/initChannel",
     "backwardFacingStep2D": "incompressible/simpleFoam/backwardFacingStep2D",
 }
 TUTORIALS = DEVELOPMENT | HELD_BACK
 REGIONS = {"jouleHeatingSolid": "solid", "multiRegionHeater": "topAir"}
 ENDS = ("inlet", "outlet")
-SYMMETRIC = ["mixerVessel2D", "rotatingCylinders"]  # the force on their walls is zero
+# The force on their walls is zero, or they solve for no pressure.
+WITHOUT_FORCE = ["mixerVessel2D", "rotatingCylinders", "initChannel"]
 # A full run goes on until no output's mean has moved by this share over its last third.
 FULL_TOLERANCE = 2e-4
 FULL_CPU_S = 130
@@ -121,7 +123,7 @@ def functions(name):
     if set(ENDS) <= patches.keys():
         for patch in ENDS:
             made[patch] = f"{surface} areaAverage; name {patch}; fields (p);"
-    if walls and "T" not in fields and name not in SYMMETRIC:
+    if walls and "T" not in fields and name not in WITHOUT_FORCE:
         density = "rho rhoInf; rhoInf 1; CofR (0 0 0);"
         made["force"] = f"type forces; patches ({walls}); U {velocity}; {density}"
     if (walls and name in REGIONS) or "buoyantSimpleFoam" in TUTORIALS[name]:

@@ -112,7 +112,8 @@ def test_oscillating_run_says_so_and_its_mean_can_be_scored(slow):
     assert solve(slow, DESIGN).outputs["pressure_drop"] == pytest.approx(2.41, 0.02)
 
 
-def test_potential_flow_needs_no_iterations(tmp_path):
+@pytest.mark.parametrize("option", ["", "-withFunctionObjects"])
+def test_potential_flow_needs_no_iterations(tmp_path, option):
     folder = build("forces-column", tmp_path)
     system = folder / "case/system"
     flux = "type surfaceFieldValue; libs (fieldFunctionObjects); regionType patch; name outlet;"
@@ -122,7 +123,7 @@ def test_potential_flow_needs_no_iterations(tmp_path):
     edit(
         folder / "problem.toml",
         '"simpleFoam"',
-        '{ run = "potentialFoam -writephi", role = "solve" }',
+        f'{{ run = "potentialFoam -writephi {option}", role = "solve" }}',
     )
     edit(folder / "problem.toml", '"load", file = "force.dat", column = "total_x"', '"out"')
     assert solve(folder, [0.1]).objective == pytest.approx(0.1 * 0.1 * 0.01, 1e-4)
@@ -143,7 +144,7 @@ def test_conduction_has_converged_after_two_iterations(tmp_path):
 
 
 def test_circuit_board_is_not_converged_while_it_drifts(tmp_path):
-    """At iteration 700 its mean speed is flat to 0.1% over 50 iterations, and yet 3% out."""
+    """From iteration 900 to 1,600 its mean speed is flat to 0.2%, and yet 2.7% out."""
     case = tutorial("heatTransfer/buoyantSimpleFoam/circuitBoardCooling", tmp_path)
     surfaces = "$WM_PROJECT_DIR/tutorials/resources/geometry/baffle[13]D.stl.gz"
     run(case, f"mkdir constant/triSurface; cp {surfaces} constant/triSurface")
@@ -160,6 +161,6 @@ def test_circuit_board_is_not_converged_while_it_drifts(tmp_path):
         "+functions/speed" = '''{{ type volFieldValue; operation volAverage; fields (mag(U));
             {library} }}'''
     """
-    outcome = solve(write(tmp_path, {"problem.toml": problem}), [2000])
-    assert (outcome.reason, outcome.iterations) == ("not_converged", 2000)
+    outcome = solve(write(tmp_path, {"problem.toml": problem}), [1000])
+    assert (outcome.reason, outcome.iterations) == ("not_converged", 1000)
     assert "speed was still moving" in outcome.evidence

@@ -1,6 +1,5 @@
 """Outputs from the function objects that a case already has."""
 
-import math
 import re
 from collections.abc import Iterator
 
@@ -9,7 +8,7 @@ from foamwright_service.drafting.inspected import InspectedCase
 from foamwright_service.errors import Fault, Infeasible
 from foamwright_service.foam import boundaries
 from foamwright_service.foam.controls import Controls
-from foamwright_service.foam.readings import Reading
+from foamwright_service.foam.readings import has_value
 from foamwright_service.problems.spec import Output
 
 # The kinds that give a result, and those that only keep an eye on the run.
@@ -43,7 +42,7 @@ def add(draft: Draft, case: InspectedCase, kinds: tuple[str, ...]) -> list[str]:
         readings = {
             suffix: reading
             for suffix, reading in _readings(case, function).items()
-            if _was_written(case, reading)
+            if not case.stepped or has_value(Output(**reading), case.stepped)
         }
         for suffix, reading in readings.items():
             names.append(draft.free_name(f"{function}_{suffix}"))
@@ -110,19 +109,6 @@ def _readings(case: InspectedCase, function: str) -> dict[str, Table]:
         readings = {"": {"column": "average" if kind == "yPlus" else "integral"}}
     folder = "/".join(filter(None, parts))
     return {suffix: {"function": folder, **reading} for suffix, reading in readings.items()}
-
-
-def _was_written(case: InspectedCase, table: Table) -> bool:
-    """Whether the solver's first step gave it a value. True if that step has not been tried."""
-    if not case.stepped:
-        return True
-    reading = Reading("trial", Output(**table), case.stepped)
-    try:
-        reading.update()
-        reading.advance(math.inf)
-    except Fault:
-        return False
-    return reading.last is not None and reading.last.value.size > 0
 
 
 def _write_every_step(draft: Draft, case: InspectedCase, function: str) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import glob
+import math
 import re
 import shutil
 from collections.abc import Iterator
@@ -138,6 +139,17 @@ class Reading:
             yield
         except Unreadable as error:
             raise self.fault(str(error)) from error
+
+
+def has_value(output: Output, case: Path) -> bool:
+    """Whether the output can be read from what a finished program has written in the case."""
+    reading = Reading("", output, case)
+    try:
+        reading.update()
+        reading.advance(math.inf)
+    except Fault:
+        return False
+    return reading.last is not None and reading.last.value.size > 0
 
 
 def _plain(value: Any) -> Any:

@@ -14,6 +14,7 @@ from foamwright_service.foam import allrun, calls, dialect, fast_solve, solving
 from foamwright_service.foam.arrival import Arrival
 from foamwright_service.foam.calls import Call
 from foamwright_service.foam.installation import Installation
+from foamwright_service.foam.readings import Reading, has_value
 from foamwright_service.foam.steps import OnSolver, Steps
 from foamwright_service.foam.watch import Answer, Watch
 from foamwright_service.foam.workspace import Workspace
@@ -148,8 +149,15 @@ class Run:
         self._steps.is_past_solver = True
         self._steps.logs.add(output)
         solving.run_watched(solver, output, self.watch, self._workspace, self._installation)
-        has_tables = (solver.case / "postProcessing").exists()
-        if solver.name in DIRECT_SOLVERS and self._fidelity.readings and not has_tables:
+        if solver.name in DIRECT_SOLVERS:
+            self._run_functions(solver)
+
+    def _run_functions(self, solver: Call) -> None:
+        """A solver without a time loop skips the function objects, or only starts them."""
+        outputs = self._fidelity.readings
+        if not all(has_value(output, solver.case) for output in outputs.values()):
+            for name, output in outputs.items():
+                Reading(name, output, solver.case).clear()
             self.run_tool(calls.post_processing(solver))
 
     def _solve_watching(self, guess: int) -> int:

@@ -94,11 +94,13 @@ def judge(
     margin = 1.0 if is_last else rule.margin
     quiet_residual = rule.residual * (_QUIET_AT_END if is_last else _QUIET)
     evolving = _evolving_equation(residuals, span, quiet_residual)
+    share_to_come = _share_to_come(residuals, span, rule.residual * _QUIET)
     worst = 0.0
     evidence = "the residuals had fallen"
     for name, rows in history.items():
         values = rows.reshape(len(rows), -1)
-        distance = distance_left(values, span, residual_ratio)
+        moved = float(np.ptp(values[count // _OPENING :], axis=0).max())
+        distance = max(distance_left(values, span, residual_ratio), moved * share_to_come)
         size = float(np.abs(values[-1]).max())
         allowed = max(rule.tolerance * size, rule.absolute, (allowances or {}).get(name, 0.0))
         if size <= 2 * distance:
@@ -106,7 +108,7 @@ def judge(
         if not distance * margin <= allowed:
             return Judgement(False, _unsettled(name, values, distance, rule.tolerance))
         # An output that has hardly moved may be waiting for heat or a wake to reach it.
-        if evolving and np.ptp(values[count // _OPENING :], axis=0).max() <= allowed:
+        if evolving and moved <= allowed:
             return Judgement(False, f"{name} stood still, but {evolving} was yet to converge")
         if distance >= worst * allowed:
             worst = distance / allowed
@@ -134,16 +136,13 @@ def distance_left(values: Floats, span: int, residual_ratio: float) -> float:
     own_ratio = (sizes[1:] / np.maximum(sizes[:-1], _TINY)).max()
     ratio = max(own_ratio, residual_ratio, _FASTEST_DECAY)
 
-    # Where nothing decays, as at the residuals' floor, the drift is followed up to a horizon.
-    horizon = max(_HORIZON_BLOCKS, _HORIZON_ITERATIONS / span)
-    steps_to_come = min(ratio / (1 - ratio), horizon) if ratio < 1 else horizon
     ages = np.arange(len(sizes))[::-1]
     last_step = (sizes * min(ratio, _SLOWEST_DECAY) ** ages).max()
 
     offsets = (np.arange(span) - (span - 1) / 2) / span
     trend = means[-1] + np.outer(offsets, steps[-1])
     scatter = np.abs(blocks[-1] - trend).max()
-    return float(last_step * steps_to_come + scatter)
+    return float(last_step * _steps_to_come(ratio, span) + scatter)
 
 
 def oscillation(values: Floats) -> tuple[float, float] | None:
@@ -200,6 +199,28 @@ def meets(targets: Mapping[str, float], residuals: Mapping[str, float]) -> bool:
         if any(dictionary.fits(key, name) for name in (equation, _COMPONENT.sub("", equation)))
     ]
     return bool(tests) and all(tests)
+
+
+def _steps_to_come(ratio: float, span: int) -> float:
+    """Their sum, in units of the last. Where nothing decays, it is cut off at a horizon."""
+    horizon = max(_HORIZON_BLOCKS, _HORIZON_ITERATIONS / span)
+    return min(ratio / (1 - ratio), horizon) if ratio < 1 else horizon
+
+
+def _share_to_come(residuals: Mapping[str, Floats], span: int, quiet: float) -> float:
+    """The change that the flow has yet to make, as a share of that since the run's opening.
+
+    An output can pause for as long as the run has lasted, and then move on. The flow changes in
+    each iteration by about its residual, so the residuals' sums tell what is left.
+    """
+    if not _evolving_equation(residuals, span, quiet):
+        return 0.0
+    shares = []
+    for values in residuals.values():
+        before, last = values[-2 * span : -span].sum(), values[-span:].sum()
+        to_come = last * _steps_to_come(last / max(before, _TINY), span)
+        shares.append(to_come / max(values[len(values) // _OPENING :].sum(), _TINY))
+    return float(np.median(shares))
 
 
 def _residual_ratio(residuals: Mapping[str, Floats], span: int) -> float:
