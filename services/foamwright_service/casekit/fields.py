@@ -58,21 +58,24 @@ class Field:
             raise ValueError("the file holds no numbers under internalField")
         return values
 
-    def on_patch(self, name: str, count: int = 1) -> Reals | None:
-        """The patch's `value`, if the file gives it in numbers, under the patch's own name."""
-        return self._values(f"boundaryField/{name}/value", count)
+    def on_patch(self, name: str, count: int = 1, entry: str = "value") -> Reals | None:
+        """The patch's `entry`, if the file gives it in numbers, under the patch's own name."""
+        return self._values(f"boundaryField/{name}/{entry}", count)
 
     def write(
         self,
         path: Path,
         internal: ArrayLike | None = None,
         patches: Mapping[str, ArrayLike] | None = None,
+        gradients: Mapping[str, ArrayLike] | None = None,
     ) -> None:
         """Writes the field with other values. The boundary conditions stay as they are, and
         `$internalField` in one of them still means the value that the file had."""
         text = self.text
         lists = list(self._lists)
         changes = {f"boundaryField/{name}/value": each for name, each in (patches or {}).items()}
+        for name, each in (gradients or {}).items():
+            changes[f"boundaryField/{name}/gradient"] = each
         if internal is not None:
             changes["internalField"] = internal
         for key, values in changes.items():
