@@ -36,6 +36,7 @@ class Block(BaseModel, frozen=True):
     part: str
     field: str
     patch: str = ""
+    is_gradient: bool = False  # the patch's `gradient`, and not its `value`
     shape: tuple[int, ...]
 
 
@@ -71,17 +72,20 @@ class Flow:
             for part in parts:
                 _write_cells(part, self._cells_at(part.region, part.centres()))
             return
-        given: dict[tuple[str, str], dict[str, Reals]] = {}
-        for block, values in self.layout.split(self.values):
-            given.setdefault((block.part, block.field), {})[block.patch] = values
+        values: dict[tuple[str, str], dict[str, Reals]] = {}
+        gradients: dict[tuple[str, str], dict[str, Reals]] = {}
+        for block, view in self.layout.split(self.values):
+            given = gradients if block.is_gradient else values
+            given.setdefault((block.part, block.field), {})[block.patch] = view
         folders = {part.name: part.start_folder for part in parts}
-        for (part_name, name), patches in given.items():
+        for (part_name, name), patches in values.items():
             path = folders[part_name] / name
             internal = patches.pop("")
             blank = self.layout.blanks.get(f"{part_name}/{name}")
             field = Field(blank.encode("latin-1")) if blank else Field.read(path)
-            results = patches.keys() if blank else _patches_with_results(field) & patches.keys()
-            field.write(path, internal, {patch: patches[patch] for patch in sorted(results)})
+            results = patches.keys() if blank else _patches_with_results(field)
+            slopes = gradients.get((part_name, name), {})
+            field.write(path, internal, _only(patches, results), _only(slopes, results))
 
     def as_start(self) -> Callable[[list[Part], object], None]:
         """For a recipe that starts every design from this flow."""
@@ -118,6 +122,10 @@ class Flow:
             name: np.einsum("ck,ck...->c...", weights, np.concatenate(values)[nearest])
             for name, values in pieces.items()
         }
+
+
+def _only(patches: Mapping[str, Reals], names: Collection[str]) -> dict[str, Reals]:
+    return {name: values for name, values in patches.items() if name in names}
 
 
 def read_flow(parts: list[Part], equations: Collection[str], like: Flow | None) -> Flow | None:
@@ -173,15 +181,24 @@ def _is_solved_with_pressure(part: Part, equations: Collection[str]) -> bool:
 def _blocks_of(part: Part, name: str, field: Field) -> dict[Block, Reals]:
     neighbour = part.labels("neighbour")
     cells = max(part.labels("owner").max(), neighbour.max(initial=0)) + 1
-    found = {"": field.internal(len(neighbour) if field.is_on_faces else int(cells))}
+    internal = field.internal(len(neighbour) if field.is_on_faces else int(cells))
+    blocks = {Block(part=part.name, field=name, shape=internal.shape): internal}
     for patch_name, patch in part.patches().items():
-        values = field.on_patch(patch_name, len(patch.faces))
-        if values is not None and patch.type != "empty":
-            found[patch_name] = values
-    return {
-        Block(part=part.name, field=name, patch=patch, shape=values.shape): values
-        for patch, values in found.items()
-    }
+        found = {False: field.on_patch(patch_name, len(patch.faces))}
+        # Without its gradient, a buoyant flow gets a kick at every wall in its first iteration.
+        if dictionary.lookup(field.text, f"boundaryField/{patch_name}/type") == "fixedFluxPressure":
+            found[True] = field.on_patch(patch_name, len(patch.faces), "gradient")
+        for is_gradient, values in found.items():
+            if values is not None and patch.type != "empty":
+                block = Block(
+                    part=part.name,
+                    field=name,
+                    patch=patch_name,
+                    is_gradient=is_gradient,
+                    shape=values.shape,
+                )
+                blocks[block] = values
+    return blocks
 
 
 def _blank(field: Field, part: Part) -> str:

@@ -27,7 +27,8 @@ def openers(survey: Survey) -> list[Numerics]:
         for energy, density in ((0.9, 0.3), (0.8, 0.05))
     )
     bold = replace(warm, velocity=0.9, turbulence=0.9)
-    return list(dict.fromkeys([bold, warm, mild, simplec, LIGHT, Numerics()]))
+    mild_simple = replace(LIGHT, energy=mild.energy, density=mild.density)
+    return list(dict.fromkeys([bold, warm, mild, simplec, mild_simple, LIGHT, Numerics()]))
 
 
 def another_flow(setting: Setting) -> Flow:
