@@ -51,14 +51,16 @@ class _SettledOrBehind:
         if count % _LOOK_EVERY == 0:
             gaps = stopping.distances(history, self.setting.truth, self.rule.least_sizes)
             is_far = gaps > 2 * self.setting.tolerance + self.setting.allowed_bias
-            # It began from a solved flow, so it should never trail the case's own run from rest.
-            from_rest = self.setting.usual.errors(self.setting.truth)[:count][-1]
-            is_trailing = count > 5 * _SHORTEST_WINDOW and gaps[-1] > 2 * from_rest
-            if is_far[-1] and (count > self.behind_after or is_trailing):
+            if is_far[-1] and (count > self.behind_after or self._is_wild(count, gaps[-1])):
                 return "it had fallen behind"
             if count > 3 * np.flatnonzero(is_far).max(initial=0) + 4 * _SHORTEST_WINDOW:
                 return "it had long been as near as it would come"
         return self.rule.evidence(history, residuals)
+
+    def _is_wild(self, count: int, gap: float) -> bool:
+        """An unstable run may swing between the solver's limits, and never diverge."""
+        from_rest = self.setting.usual.errors(self.setting.truth)[:count][-1]
+        return bool(count > 5 * _SHORTEST_WINDOW and gap > max(2 * from_rest, 2))
 
 
 class Race:
