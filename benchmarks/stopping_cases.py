@@ -51,8 +51,7 @@ HELD_BACK = {
 TUTORIALS = DEVELOPMENT | HELD_BACK
 REGIONS = {"jouleHeatingSolid": "solid", "multiRegionHeater": "topAir"}
 ENDS = ("inlet", "outlet")
-# The force on their walls is zero, or they solve for no pressure.
-WITHOUT_FORCE = ["mixerVessel2D", "rotatingCylinders", "initChannel"]
+SYMMETRIC = ["mixerVessel2D", "rotatingCylinders"]  # the force on their walls is zero
 # A full run goes on until no output's mean has moved by this share over its last third.
 FULL_TOLERANCE = 2e-4
 FULL_CPU_S = 130
@@ -108,6 +107,8 @@ def functions(name):
     walls = " ".join(key for key, patch in patches.items() if patch.type in ("wall", "mappedWall"))
     if TUTORIALS[name].startswith("incompressible"):
         fields.discard("T")  # some have the file, but do not solve for it
+    if name == "initChannel":
+        fields.discard("p")  # boundaryFoam does not solve for it
     if name == "multiRegionHeater":
         fields -= {"k", "nut"}  # it is laminar
     velocity = "Urel" if "Urel" in fields else "U"
@@ -120,10 +121,10 @@ def functions(name):
     for output, field in [("turbulence", "k"), ("eddy_viscosity", "nut"), ("temperature", "T")]:
         if field in fields:
             made[output] = f"{volume} ({field});"
-    if set(ENDS) <= patches.keys():
+    if set(ENDS) <= patches.keys() and "p" in fields:
         for patch in ENDS:
             made[patch] = f"{surface} areaAverage; name {patch}; fields (p);"
-    if walls and "T" not in fields and name not in WITHOUT_FORCE:
+    if walls and "p" in fields and "T" not in fields and name not in SYMMETRIC:
         density = "rho rhoInf; rhoInf 1; CofR (0 0 0);"
         made["force"] = f"type forces; patches ({walls}); U {velocity}; {density}"
     if (walls and name in REGIONS) or "buoyantSimpleFoam" in TUTORIALS[name]:

@@ -40,6 +40,12 @@ def test_slow_drift_that_a_window_would_pass_is_followed_to_its_end():
     assert values[settling.first_stop({"T": values}, falling(1000), RULE) - 1] < 1.005
 
 
+def test_creep_that_never_slows_is_not_settled_while_the_residuals_are_high():
+    """A room that warms by 3 K in all looks still beside its 300 K."""
+    values = 300 + 3 * np.minimum(STEPS / 50_000, 1)
+    assert settling.first_stop({"T": values}, {"k": np.full(6000, 1e-3)}, RULE) is None
+
+
 def test_flat_output_waits_for_the_residuals():
     assert settling.first_stop({"T": np.full(6000, 300.0)}, {"p": np.full(6000, 0.2)}, RULE) is None
 

@@ -13,7 +13,7 @@ _LINE = re.compile(
     r"""^(?:
       (?:\ ?Time\ =|Iteration\ =|Iteration:|Crank\ angle\ =|Engine\ time\ =
         |\ +Time\ =(?=\ \S+[sD]$))
-      \ (?P<time>[-+.\de]+)(?:s|\ ?CAD|\ CA-deg)?\s*$
+      \ (?P<time>[-+.\de]+)(?:\ ?s|\ ?CAD|\ CA-deg)?\s*$
     | (?:(?P<prefix>\S*)\ +)??(?:
         \w+:\ \ ?Solving\ for\ (?P<field>[^,\n]+),
           \ Initial\ residual\ =\ (?P<initial>[^,\s]+),\ Final\ residual\ =\ (?P<final>[^,\s]+)

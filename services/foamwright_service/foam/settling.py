@@ -15,22 +15,14 @@ from numpy.typing import ArrayLike
 
 from foamwright.model import Floats
 from foamwright_service.casekit import dictionary
+from foamwright_service.foam import distances
+from foamwright_service.foam.distances import BLOCKS
 from foamwright_service.problems.spec import Convergence
-
-# These six were chosen on the development tutorials of the benchmark.
-_BLOCKS = 4
-_BLOCKS_IN_RUN = 16
-_FASTEST_DECAY = 0.5
-_SLOWEST_DECAY = 0.9
-_HORIZON_BLOCKS = 10
-_HORIZON_ITERATIONS = 300
 
 # Shares of the rule's `residual`, below which an equation will no longer wake a still output.
 _QUIET = 0.01
 _QUIET_AT_END = 0.1
 QUIET_RESIDUAL = 1e-4
-_OPENING = 8  # Movement in the first eighth of a run is only the shock of its start.
-_TINY = 1e-200
 _CHECKS_PER_DOUBLING = 30
 # A value counts as zero when it is this small beside its own peak, or beside 1, and is still
 # uncertain by half. Rounding and the linear solvers leave noise of about this size.
@@ -87,20 +79,18 @@ def judge(
     `allowances` are distances that are small enough for an output, whatever its value.
     """
     count = min(map(len, [*history.values(), *residuals.values()]), default=0)
-    if count < _BLOCKS:
-        return Judgement(False, f"it takes readings over {_BLOCKS} iterations to tell")
-    span = min(max(count // _BLOCKS_IN_RUN, rule.window // _BLOCKS, 1), count // _BLOCKS)
-    residual_ratio = _residual_ratio(residuals, span)
+    if count < BLOCKS:
+        return Judgement(False, f"it takes readings over {BLOCKS} iterations to tell")
+    span = distances.span_of(count, rule.window)
+    progress = distances.Progress(residuals, span, rule.residual * _QUIET)
     margin = 1.0 if is_last else rule.margin
     quiet_residual = rule.residual * (_QUIET_AT_END if is_last else _QUIET)
-    evolving = _evolving_equation(residuals, span, quiet_residual)
-    share_to_come = _share_to_come(residuals, span, rule.residual * _QUIET)
+    evolving = distances.evolving_equation(residuals, span, quiet_residual)
     worst = 0.0
     evidence = "the residuals had fallen"
     for name, rows in history.items():
         values = rows.reshape(len(rows), -1)
-        moved = float(np.ptp(values[count // _OPENING :], axis=0).max())
-        distance = max(distance_left(values, span, residual_ratio), moved * share_to_come)
+        distance = progress.distance(values)
         size = float(np.abs(values[-1]).max())
         allowed = max(rule.tolerance * size, rule.absolute, (allowances or {}).get(name, 0.0))
         if size <= 2 * distance:
@@ -108,7 +98,7 @@ def judge(
         if not distance * margin <= allowed:
             return Judgement(False, _unsettled(name, values, distance, rule.tolerance))
         # An output that has hardly moved may be waiting for heat or a wake to reach it.
-        if evolving and moved <= allowed:
+        if evolving and distances.movement(values) <= allowed:
             return Judgement(False, f"{name} stood still, but {evolving} was yet to converge")
         if distance >= worst * allowed:
             worst = distance / allowed
@@ -117,32 +107,6 @@ def judge(
         evidence += ", and the other outputs less"
     latest = {name: float(values[-1]) for name, values in residuals.items()}
     return _with_residuals(evidence, latest, rule)
-
-
-def distance_left(values: Floats, span: int, residual_ratio: float) -> float:
-    """How far the furthest entry of (n, k) values may be from its limit.
-
-    The last iterations are cut into blocks of `span`. If the steps between the blocks' means shrink
-    by a ratio r, those still to come sum to the last one times r / (1 − r), as in Aitken's
-    extrapolation. Two things make that safe where an output pauses or turns:
-
-    - r is the slowest decay in sight, whether of the output or of the residuals.
-    - The last step is taken as no smaller than each earlier one would have shrunk to.
-    """
-    blocks = values[-_BLOCKS * span :].reshape(_BLOCKS, span, -1)
-    means = blocks.mean(axis=1)  # (blocks, k)
-    steps = np.diff(means, axis=0)  # (blocks − 1, k)
-    sizes = np.abs(steps).max(axis=1)
-    own_ratio = (sizes[1:] / np.maximum(sizes[:-1], _TINY)).max()
-    ratio = max(own_ratio, residual_ratio, _FASTEST_DECAY)
-
-    ages = np.arange(len(sizes))[::-1]
-    last_step = (sizes * min(ratio, _SLOWEST_DECAY) ** ages).max()
-
-    offsets = (np.arange(span) - (span - 1) / 2) / span
-    trend = means[-1] + np.outer(offsets, steps[-1])
-    scatter = np.abs(blocks[-1] - trend).max()
-    return float(last_step * _steps_to_come(ratio, span) + scatter)
 
 
 def oscillation(values: Floats) -> tuple[float, float] | None:
@@ -199,47 +163,6 @@ def meets(targets: Mapping[str, float], residuals: Mapping[str, float]) -> bool:
         if any(dictionary.fits(key, name) for name in (equation, _COMPONENT.sub("", equation)))
     ]
     return bool(tests) and all(tests)
-
-
-def _steps_to_come(ratio: float, span: int) -> float:
-    """Their sum, in units of the last. Where nothing decays, it is cut off at a horizon."""
-    horizon = max(_HORIZON_BLOCKS, _HORIZON_ITERATIONS / span)
-    return min(ratio / (1 - ratio), horizon) if ratio < 1 else horizon
-
-
-def _share_to_come(residuals: Mapping[str, Floats], span: int, quiet: float) -> float:
-    """The change that the flow has yet to make, as a share of that since the run's opening.
-
-    An output can pause for as long as the run has lasted, and then move on. The flow changes in
-    each iteration by about its residual, so the residuals' sums tell what is left.
-    """
-    if not _evolving_equation(residuals, span, quiet):
-        return 0.0
-    shares = []
-    for values in residuals.values():
-        before, last = values[-2 * span : -span].sum(), values[-span:].sum()
-        to_come = last * _steps_to_come(last / max(before, _TINY), span)
-        shares.append(to_come / max(values[len(values) // _OPENING :].sum(), _TINY))
-    return float(np.median(shares))
-
-
-def _residual_ratio(residuals: Mapping[str, Floats], span: int) -> float:
-    """By what factor a typical equation's residual has fallen from one block to the next."""
-    ratios = []
-    for values in residuals.values():
-        before = values[-2 * span : -span].mean()
-        ratios.append(values[-span:].mean() / before if before else 0.0)
-    return float(np.median(ratios)) if ratios else 0.0
-
-
-def _evolving_equation(residuals: Mapping[str, Floats], span: int, quiet: float) -> str | None:
-    """One whose residual falls, or rises, by 1% in every block. At its floor, it does not."""
-    for name, values in residuals.items():
-        means = values[-_BLOCKS * span :].reshape(_BLOCKS, span).mean(axis=1)
-        changes = np.diff(means) / np.maximum(means[:-1], _TINY)
-        if means[-1] > quiet and ((changes < -0.01).all() or (changes > 0.01).all()):
-            return name
-    return None
 
 
 def _with_residuals(evidence: str, residuals: Mapping[str, float], rule: Convergence) -> Judgement:
