@@ -102,7 +102,7 @@ class Recording:
     def error_without_history(self):
         """The worst error of a run that ends wherever the residuals alone would pass it."""
         typical = [each.typical_residual for each in self.iterations]
-        ends = range(2, self.length, 10)
+        ends = range(2, self.length, max(self.length // 200, 1))
         passed = (n for n in ends if settling.has_stayed_quiet(typical[:n]))
         return max((self.error(self.outputs_at(n)) for n in passed), default=None)
 

@@ -90,7 +90,7 @@ class Quantity:
 
 
 def quantities(case: InspectedCase) -> Iterator[Quantity]:
-    """The best first: what drives the flow at a boundary, and then the fluid's properties."""
+    """The best first: what drives the flow at a boundary, the fluid's properties, its start."""
     for pattern, conditions in _DRIVERS.items():
         for region in case.regions:
             for field in case.field_names(region):
@@ -98,6 +98,8 @@ def quantities(case: InspectedCase) -> Iterator[Quantity]:
                     yield from _on_boundaries(case, region, field, conditions)
     for region in case.regions:
         yield from _properties(case, region)
+    for region in case.regions:
+        yield from _start_temperature(case, region)
 
 
 def add_variable(draft: Draft, case: InspectedCase) -> None:
@@ -166,6 +168,21 @@ def _properties(case: InspectedCase, region: str) -> Iterator[Quantity]:
                     (rank, Quantity(label, _PROPERTIES.get(key, ""), region, value, places, []))
                 )
     yield from (quantity for _, quantity in sorted(found, key=lambda pair: pair[0]))
+
+
+def _start_temperature(case: InspectedCase, region: str) -> Iterator[Quantity]:
+    name = posixpath.join("0", region, "T")
+    sources = case.sources(name)
+    if not (sources and case.is_transient):
+        return
+    # An included file may have an internalField too, as a block of settings for several fields.
+    if b'#include "' in (case.written / sources[0].file).read_bytes():
+        return
+    text = sources[0].get("internalField")
+    value = _numbers(text)
+    if any(value) and _arrives(text, case.ready_text(name), ["internalField"]):
+        places = _places(sources, ["internalField"], value)
+        yield Quantity("temperature", "K", region, value, places, [])
 
 
 def _paths(text: str, block: dictionary.Entry | None = None) -> Iterator[str]:
