@@ -103,7 +103,9 @@ class Recording:
         """The worst error of a run that ends wherever the residuals alone would pass it."""
         typical = [each.typical_residual for each in self.iterations]
         ends = range(2, self.length, max(self.length // 200, 1))
-        passed = (n for n in ends if settling.has_stayed_quiet(typical[:n]))
+        passed = (
+            n for n in ends if typical[n - 1] < 1e-6 or settling.has_stayed_quiet(typical[:n])
+        )
         return max((self.error(self.outputs_at(n)) for n in passed), default=None)
 
     def errors_at_own_end(self):

@@ -92,7 +92,8 @@ def test_schemes_and_solver_say_whether_a_case_is_transient(tmp_path, program, s
     assert Controls(tmp_path, lambda path: None).is_transient(program) is expected
 
 
-def test_output_without_a_history_needs_low_residuals_for_half_of_the_run():
-    residuals = falling(100)["p"].tolist()  # below 1e-4 from iteration 231
-    assert not settling.has_stayed_quiet(residuals[:400])
-    assert settling.has_stayed_quiet(residuals[:470])
+def test_output_without_a_history_needs_low_and_level_residuals_for_half_of_the_run():
+    assert not settling.has_stayed_quiet(falling(1000)["p"].tolist())
+    floored = np.maximum(falling(100)["p"], 5e-5).tolist()  # below 1e-4 from iteration 231
+    assert not settling.has_stayed_quiet(floored[:400])
+    assert settling.has_stayed_quiet(floored[:600])

@@ -74,7 +74,9 @@ def _add_suitable(draft: Draft, case: InspectedCase) -> str:
         add_function(draft, case, "cell", volume, region)
         means["mean_cell_volume"] = "cell"
     if not goal and not means:
-        field = _first("p_rgh|p", fields) or fields[0]
+        # Any other field may be one that a function object makes, and only at write times.
+        given = [name for name in fields if name in case.field_names(region)]
+        field = _first("p_rgh|p|rhoN", given) or fields[0]
         means[draft.free_name(f"mean_{field}")] = field
         goal = f"mean({next(iter(means))})"
     for name, field in means.items():

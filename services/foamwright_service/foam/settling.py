@@ -23,6 +23,7 @@ from foamwright_service.problems.spec import Convergence
 _QUIET = 0.01
 _QUIET_AT_END = 0.1
 QUIET_RESIDUAL = 1e-4
+_LEVEL = 0.95
 _CHECKS_PER_DOUBLING = 30
 # A value counts as zero when it is this small beside its own peak, or beside 1, and is still
 # uncertain by half. Rounding and the linear solvers leave noise of about this size.
@@ -126,10 +127,12 @@ def oscillation(values: Floats) -> tuple[float, float] | None:
 def has_stayed_quiet(typical_residuals: Sequence[float]) -> bool:
     """The evidence for outputs that have no history, from each iteration's median residual.
 
-    An output can be some per cent out when the residuals first get this low. That error has
-    died away once the run has gone on for as long again.
+    They must be low, and must have reached their floor: while they still fall, however slowly,
+    an output can be some per cent out.
     """
-    return max(typical_residuals[len(typical_residuals) // 2 :]) < QUIET_RESIDUAL
+    third, last = np.array_split(np.array(typical_residuals[len(typical_residuals) // 2 :]), 2)
+    is_level = len(last) > 1 and last.mean() > _LEVEL * third.mean()
+    return bool(is_level and max(third.max(), last.max()) < QUIET_RESIDUAL)
 
 
 def flat(

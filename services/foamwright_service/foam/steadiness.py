@@ -20,7 +20,7 @@ from foamwright_service.problems.formulas import compute
 _SMALLEST_COMPONENT = 1e-3
 # With no history of the outputs, residuals this small are the evidence.
 _VANISHING_RESIDUAL = 1e-6
-_QUIET = f"stayed below {settling.QUIET_RESIDUAL:g} for half of the run"
+_QUIET = f"stayed level and below {settling.QUIET_RESIDUAL:g} for half of the run"
 _UNRECORDED = (
     "nothing showed that the outputs had settled: they were written only once, and the residuals "
     f"had not {_QUIET}. Put their function objects in system/controlDict, or raise endTime"
