@@ -1,6 +1,6 @@
 """`new --shape`, `tune` and `optimise` against OpenFOAM's adjoint optimiser, on its own S-bend.
 
-    python benchmarks/tuning_adjoint.py FOLDER [--tuning-cpu-s S] [--budget N] [--only SIDE]
+    python benchmarks/tuning_adjoint.py FOLDER [--tuning-cpu-s S] [--budget N] [--move METRES]
 
 Both run on one core, on the tutorial's mesh, and move its walls `upper` and `lower`. Our CPU is
 that of the three commands with all their processes, including the winner's solve at `reference`.
@@ -51,7 +51,7 @@ def adjoint(folder):
     return json.loads(record.read_text())
 
 
-def ours(folder, tuning_cpu_s, budget, keeps_volume):
+def ours(folder, tuning_cpu_s, budget, move):
     """The CPU of each command."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
@@ -60,9 +60,9 @@ def ours(folder, tuning_cpu_s, budget, keeps_volume):
     costs = {
         "new": cpu_s_of(["foamwright", "new", tutorial, "--shape", "upper,lower", "-o", problem])
     }
-    if keeps_volume:
-        toml = problem / "problem.toml"
-        toml.write_text(re.sub("# (subject_to = )", r"\1", toml.read_text()))
+    toml = problem / "problem.toml"
+    if move:
+        toml.write_text(re.sub(r"(?m)^move = .*", f"move = {{ y = {move} }}", toml.read_text()))
     one = ["--workers", 1]
     costs["tune"] = cpu_s_of(["foamwright", "tune", problem, "--cpu-s", tuning_cpu_s, *one])
     place = ["--problems", problem, "--data-dir", folder / "data", "--save", folder / "run.jsonl"]
@@ -76,7 +76,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tuning-cpu-s", type=float, help="default: a quarter of the adjoint's")
     parser.add_argument("--budget", type=int, default=15, help="of the search")
-    parser.add_argument("--keep-volume", action="store_true", help="which the adjoint need not")
+    parser.add_argument("--move", type=float, help="each control point's range, if not as drafted")
     parser.add_argument("--only", choices=["adjoint", "ours"])
     given = parser.parse_args()
     given.folder.mkdir(parents=True, exist_ok=True)
@@ -85,7 +85,7 @@ def main():
         print(f"The adjoint: {cpu_s:.0f} s of CPU, for a loss {reduction:.1%} lower")
     if given.only != "adjoint":
         tuning_cpu_s = given.tuning_cpu_s or adjoint(given.folder)[0] / 4
-        costs = ours(given.folder / "ours", tuning_cpu_s, given.budget, given.keep_volume)
+        costs = ours(given.folder / "ours", tuning_cpu_s, given.budget, given.move)
         parts = ", ".join(f"{name} {cpu_s:.0f} s" for name, cpu_s in costs.items())
         print(f"Ours: {sum(costs.values()):.0f} s of CPU ({parts})")
 

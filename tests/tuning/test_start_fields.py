@@ -60,7 +60,7 @@ def test_fitted_rule_stops_a_live_run_where_it_stopped_the_replay_and_holds_on_f
     traces = [decaying(random.normal(0, 0.04), random.uniform(15, 30)) for _ in range(60)]
     replays = [fit_rule.Replay(trace) for trace in traces]
     strictest = Rule(window=40, tolerance=1e-3)
-    rule = fit_rule.fit(replays[:30], strictest, tolerance=0.005, bias=0).rule
+    rule = fit_rule.fit(replays[:30], [], strictest, tolerance=0.005, bias=0).rule
 
     for replay in replays[30:]:
         drag = replay.trace.history["drag"]
@@ -71,3 +71,15 @@ def test_fitted_rule_stops_a_live_run_where_it_stopped_the_replay_and_holds_on_f
         )
         assert live == replay.stop(rule) < replay.stop(strictest)
         assert abs(drag[live] / 2 - 1) < 0.02
+
+
+def test_fitted_rule_does_not_stop_a_flow_that_only_looks_still():
+    random = np.random.default_rng(0)
+    replays = [fit_rule.Replay(decaying(random.normal(0, 0.004), 20)) for _ in range(20)]
+    stalling = decaying(0.02, 20)
+    stalling.history["drag"][:] += 0.002 * np.arange(300)
+    stalling = fit_rule.Replay(stalling)
+    strictest = Rule(window=40, tolerance=1e-3)
+
+    assert stalling.stop(fit_rule.fit(replays, [], strictest, 0.005, bias=0).rule)
+    assert not stalling.stop(fit_rule.fit(replays, [stalling], strictest, 0.005, bias=0).rule)

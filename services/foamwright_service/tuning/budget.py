@@ -2,10 +2,10 @@
 
 from foamwright_service.tuning.setting import Setting
 
-PAYS_AFTER = 22  # designs: tuning spends no more than it expects to have saved by then
+PAYS_AFTER = 26  # designs: tuning spends no more than it expects to have saved by then
 CHECKS = 2
 # As multiples of one solve to convergence with the case's own settings.
-_CHECK_FROM_REST = 1.0
+_CHECK_FROM_REST = 0.7
 _CHECK_CARRIED_ON = 0.3
 _SECOND_CHECK = 0.25
 _AMPLE = 8
@@ -30,7 +30,9 @@ class Budget:
     @property
     def spare_cpu_s(self) -> float:
         """What the race and the learning may still spend, with the check's share set aside."""
-        saved = PAYS_AFTER * self.points * (self._own_cpu_s - self.fast_cpu_s)
+        # A young model is slow, and going by its cost would end the learning that speeds it up.
+        fast_cpu_s = min(self.fast_cpu_s, self._own_cpu_s / 4)
+        saved = PAYS_AFTER * self.points * (self._own_cpu_s - fast_cpu_s)
         left = min(saved - self._trials.spent_cpu_s, self._trials.cpu_s_left)
         return left - self._check_in_solves() * self._usual_cpu_s
 

@@ -18,6 +18,7 @@ from foamwright_service.tuning.setting import Setting
 from foamwright_service.tuning.truth import converged_answer
 
 # As multiples of the tolerance.
+_TYPICAL_BIAS = 0.8
 _WORST_BIAS = 2.5
 _WORST_ERROR = 3
 
@@ -64,10 +65,11 @@ def fresh_designs(
 def typical_bias(setting: Setting, entrant: Entrant, checks: list[Check]) -> float:
     """Beyond the noise. Raises Unsafe if the recipe converges to another answer."""
     biases = [entrant.bias, *(check.bias for check in checks)]
-    bias = float(np.median(biases))
-    if bias > setting.allowed_bias or max(biases) > _WORST_BIAS * setting.tolerance + setting.noise:
+    bias = max(float(np.median(biases)) - setting.noise, 0)
+    worst = max(biases) - setting.noise
+    if bias > _TYPICAL_BIAS * setting.tolerance or worst > _WORST_BIAS * setting.tolerance:
         raise Unsafe(f"a converged answer was {max(biases):.1%} off")
-    return max(bias - setting.noise, 0)
+    return bias
 
 
 def final_errors(

@@ -17,6 +17,7 @@ _RESIDUAL_HEADROOM = 2.0
 # The errors that a rule may have on the traces, as multiples of what a typical design is allowed.
 # They leave room for fresh designs, whose worst may be four times that.
 _MEDIAN = 0.7
+_MEDIAN_WITH_BIAS = 0.95
 _WORST = 2.4
 ENOUGH_TRACES = 12  # fewer say less about the worst, which is then held tighter
 
@@ -42,6 +43,11 @@ class Replay:
         stops = np.flatnonzero(is_still & (self.trace.residuals <= (rule.residual or np.inf)))
         return int(stops[0]) if len(stops) else None
 
+    def error_at_stop(self, rule: Rule) -> float:
+        """0 if the rule would not have stopped it."""
+        row = self.stop(rule)
+        return 0.0 if row is None else float(self.errors[row])
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -51,14 +57,22 @@ class Fit:
     longest: int  # iterations
 
 
-def fit(replays: Sequence[Replay], strictest: Rule, tolerance: float, bias: float) -> Fit:
+def fit(
+    replays: Sequence[Replay],
+    unsettled: Sequence[Replay],
+    strictest: Rule,
+    tolerance: float,
+    bias: float,
+) -> Fit:
     """The cheapest rule that is accurate enough, or else `strictest`, which ended the traces.
 
     Each trace began from a model that had not seen its design. The later ones show the cost and
     the typical error. The earlier ones began from worse models, as an unusual design will, so all
-    of them count for the worst error.
+    of them count for the worst error. So do the `unsettled` ones, if a rule would stop them: a
+    wing that is about to stall can look still for a while.
     """
     recent = slice(len(replays) // 2, None)
+    median_allowed = min(_MEDIAN * tolerance, _MEDIAN_WITH_BIAS * tolerance - bias)
     worst_allowed = _WORST * tolerance * min(1, len(replays) / ENOUGH_TRACES)
     best = _tried(strictest, replays, recent)
     residuals = np.concatenate([replay.trace.residuals for replay in replays]).clip(min=1e-30)
@@ -67,9 +81,11 @@ def fit(replays: Sequence[Replay], strictest: Rule, tolerance: float, bias: floa
     for window, share, level in itertools.product(windows, _TOLERANCES, levels[::-1]):
         changes = {"window": window, "tolerance": share * tolerance, "residual": float(level)}
         tried = _tried(strictest.model_copy(update=changes), replays, recent)
+        false_stops = (replay.error_at_stop(tried.rule) for replay in unsettled)
         is_accurate = (
-            np.hypot(np.median(tried.errors[recent]), bias) <= _MEDIAN * tolerance
+            np.median(tried.errors[recent]) <= median_allowed
             and max(tried.errors) + bias <= worst_allowed
+            and all(error + bias <= worst_allowed for error in false_stops)
         )
         if is_accurate and tried.cpu_s < 0.98 * best.cpu_s:
             best = tried

@@ -30,6 +30,7 @@ _RECENT = 6
 class Learnt:
     model: StartModel
     replays: list[Replay]
+    unsettled: list[Replay]  # of designs that had not converged at the limit
     converged: Converged  # the rule that ended them
     to_convergence: FastRecipe  # from the finished model
     failing: float  # the share of designs that the recipe leaves to the case's own
@@ -50,6 +51,7 @@ def learn(setting: Setting, budget: Budget, entrant: Entrant) -> Learnt:
     designs = itertools.islice(samples.for_learning(trials.problem), _MOST_DESIGNS)
     most = _DESIGNS_PER_FEATURE * (len(features) + 1)
     replays: list[Replay] = []
+    unsettled: list[Replay] = []
     failed: list[Sample] = []
     count = itertools.count(1)
     while len(replays) < most and not (flows.is_full or _is_done(setting, budget, replays)):
@@ -68,6 +70,7 @@ def learn(setting: Setting, budget: Budget, entrant: Entrant) -> Learnt:
                 budget.fast_cpu_s = min(_cost(setting, each.trace) for each in replays[-4:])
             elif trace.is_meshed:
                 failed.append(sample)
+                unsettled += [Replay(trace)] if trace.stopped_short and trace.history else []
             what = trace.failure or f"{trace.settled_at(setting.tolerance) + 1} iterations"
             setting.tell("Learning start fields", f"design {next(count)}: {what}")
         if len(failed) > max(3, len(replays)):
@@ -78,7 +81,8 @@ def learn(setting: Setting, budget: Budget, entrant: Entrant) -> Learnt:
         raise NothingHelps("No other design could be solved. Narrow the bounds.")
     model = flows.model()
     recipe = FastRecipe(settings, converged, model.write)
-    return Learnt(model, replays, converged, recipe, len(failed) / (len(failed) + len(replays)))
+    failing = len(failed) / (len(failed) + len(replays))
+    return Learnt(model, replays, unsettled, converged, recipe, failing)
 
 
 def _own_settings_solve(setting: Setting, sample: Sample) -> bool:

@@ -15,7 +15,7 @@ _RUNGS = {
     "turbulence": (0.5, 0.7, 0.9, 0.97, 0.995),
     "energy": (0.7, 0.8, 0.9, 0.97, 1.0),
     "pressure": (0.3, 0.7, 1.0),
-    "density": (0.05, 0.3, 1.0),
+    "density": (0.03, 0.1, 0.3, 1.0),
 }
 
 
@@ -53,7 +53,9 @@ def moves_for(survey: Survey) -> list[Move]:
     moves = []
     if has_optional_functions(survey):
         moves.append(Move("only_read_functions", True))
-    moves += [Move(name, step=1, may_turn=True) for name, has in ladders.items() if has]
+    present = [name for name, has in ladders.items() if has]
+    present.sort(key=lambda name: survey.own_factor(name) or 1.0)  # the most timid holds it back
+    moves += [Move(name, step=1, may_turn=True) for name in present]
     moves += [Move("transport_solver", name) for name in TRANSPORT_SOLVERS]
     if survey.has_correctors:
         moves.append(Move("without_correctors", True))

@@ -70,11 +70,13 @@ class Race:
         self._entrants: dict[Numerics, Entrant] = {}
         self.leader: Entrant | None = None
 
-    def run(self, may_go_on: Callable[[], bool]) -> None:
-        survey = self._setting.survey
-        for opener in openers(survey):
+    def open(self) -> None:
+        for opener in openers(self._setting.survey):
             if not self.leader:
                 self._enter([opener])
+
+    def improve(self, may_go_on: Callable[[], bool]) -> None:
+        survey = self._setting.survey
         moves = deque(moves_for(survey))
         while self.leader and moves and may_go_on():
             leader = self.leader

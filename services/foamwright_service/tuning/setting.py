@@ -29,7 +29,7 @@ class Setting:
 
     @property
     def allowed_bias(self) -> float:
-        """How far a recipe's converged answer may lie from that of the case's own."""
+        """How far a recipe's converged answer may lie from that of the case's own, in the race."""
         return 0.6 * self.tolerance + self.noise
 
     def converged(

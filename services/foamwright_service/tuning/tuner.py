@@ -30,10 +30,11 @@ def tune(trials: Trials, tell: Tell, tolerance: float = TOLERANCE) -> tuple[Tuni
     setting = first_look(trials, tell, tolerance)
     budget = Budget(setting)
     race = Race(setting, another_flow(setting))
+    race.open()
     # With few variables, good start fields are cheap, and leave the solver little to do.
     share = min(0.15 + 0.025 * len(samples.features(trials.problem)), 0.4)
     stop_at = trials.spent_cpu_s + share * budget.spare_cpu_s
-    race.run(lambda: trials.spent_cpu_s < stop_at)
+    race.improve(lambda: trials.spent_cpu_s < stop_at)
 
     entrant = race.leader
     failed: list[Numerics] = []
@@ -54,7 +55,9 @@ def tune(trials: Trials, tell: Tell, tolerance: float = TOLERANCE) -> tuple[Tuni
 def _checked(setting: Setting, budget: Budget, entrant: Entrant, learnt: Learnt) -> Tuning:
     checks = checking.fresh_designs(setting, budget, entrant, learnt)
     bias = checking.typical_bias(setting, entrant, checks)
-    fit = fit_rule.fit(learnt.replays, learnt.converged.strict, setting.tolerance, bias)
+    fit = fit_rule.fit(
+        learnt.replays, learnt.unsettled, learnt.converged.strict, setting.tolerance, bias
+    )
     limit = max(3 * fit.longest, entrant.trace.iterations)
     settings = entrant.numerics.settings(setting.survey, limit)
     recipe = FastRecipe(settings, fit.rule, learnt.model.write)
