@@ -1,18 +1,22 @@
 """A solved flow as the start of another case, and the rule that stops such a solve."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from foamwright_service.catalogue import load_problem
 from foamwright_service.fast.recipe import FastRecipe
 from foamwright_service.fast.stopping import Rule
-from foamwright_service.tuning import fit_rule
+from foamwright_service.tuning import fit_rule, samples
 from foamwright_service.tuning.numerics import Numerics
 from foamwright_service.tuning.samples import Sample
 from foamwright_service.tuning.trace import Trace
 from foamwright_service.tuning.trials import Trials
 from tests.support import problems
 
+ROOM = Path(__file__).parents[2] / "benchmarks/problems/room"
 DECOMPOSITION = """
     FoamFile { version 2.0; format ascii; class dictionary; object decomposeParDict; }
     numberOfSubdomains 2; method simple; coeffs { n (2 1 1); }
@@ -46,6 +50,23 @@ def test_solve_starts_from_the_flow_but_keeps_its_own_boundary_conditions(tmp_pa
     assert warm.failure is None
     assert warm.errors(cold.answer)[-1] < 0.005 < solved.errors(cold.answer)[-1]
     assert warm.errors(cold.answer)[3] < cold.errors()[3] / 3
+
+
+def test_buoyant_flow_goes_on_from_where_it_was(tmp_path):
+    folder = shutil.copytree(ROOM, tmp_path / "room")
+    control = '[entries."system/controlDict"]'
+    problems.edit(folder / "problem.toml", control, f"{control}\nendTime = 100")
+    problem = load_problem(folder)
+    example = samples.baseline(problem)
+
+    with Trials(problem, tmp_path / "journal", 1) as trials:
+        solved = trials.as_written(example)
+        settings = Numerics().settings(trials.survey(example, solved), 3)
+        recipe = FastRecipe(settings, Rule(window=1, tolerance=1), solved.flow.as_start())
+        warm = trials.by_recipe("warm", example, recipe)
+
+    assert solved.stopped_short
+    assert warm.errors(solved.answer)[0] < 0.03
 
 
 def decaying(error, time_constant):
