@@ -50,7 +50,7 @@ async def problem_report(
     chosen = query.model_dump(exclude_none=True)
     verdicts = {"problem": name, "state": "done", **chosen}
     if not await asyncio.to_thread(service.store.evaluations.count, verdicts):
-        among = "".join(f", with the {key} {value!r}" for key, value in chosen.items())
+        among = " and".join(f" with the {key} {value!r}" for key, value in chosen.items())
         raise Refusal(409, "no_report", f"{name} has no stored verdict{among}.")
     return await _report(request, name, *(f"--{key}={value}" for key, value in chosen.items()))
 
