@@ -54,7 +54,6 @@ def command(
     status = Console(stderr=True).status("Running the case as far as its solver")
     with status, trial.inspected(case, needs_mesh=shape is not None) as inspected:
         draft = Draft(name, path, inspected.steps)
-        adjoint.keep_to_the_flow(draft, inspected)
         if shape is None:
             variable.add_variable(draft, inspected)
             outputs.add_outputs(draft, inspected)
@@ -63,6 +62,7 @@ def command(
 
             status.update("Fitting a lattice, and trying its ranges")
             geometry = shaped.add_shape(draft, inspected, shape)
+        adjoint.keep_to_the_flow(draft, inspected)
     # The draft tells of the case, so it is no more readable than the case.
     folder.mkdir(case.stat().st_mode & 0o777 | 0o700, parents=True, exist_ok=True)
     (folder / FILE_NAME).write_text(draft.text(), "utf-8")
