@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 
-from foamwright.model import ProblemDescription, Reason, Record, Summary
+from foamwright.model import ProblemDescription, Reason, Record, Summary, Variable
+
+#: A value is at an edge if it lies within this share of its range from it.
+NEAR = 0.01
 
 
 def values_text(problem: ProblemDescription, values: Sequence[float], digits: int = 8) -> str:
@@ -15,6 +18,15 @@ def why_infeasible(record: Record) -> str:
         return record.reason
     missed = [f"{limit} by {-margin:.3g}" for limit, margin in record.margins.items() if margin < 0]
     return f"it misses {', '.join(missed)}"
+
+
+def bound_reached(variable: Variable, value: float) -> str:
+    near = NEAR * (variable.upper - variable.lower)
+    if variable.kind == "categorical":
+        return ""
+    if value <= variable.lower + near:
+        return "lower bound"
+    return "upper bound" if value >= variable.upper - near else ""
 
 
 def verdict(problem: ProblemDescription, fidelity: str, summary: Summary) -> str:

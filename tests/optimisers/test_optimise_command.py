@@ -42,6 +42,16 @@ def test_a_cheap_problem_needs_no_server_and_the_seed_decides_the_run(command, m
     assert x * x + 2 * y * y < 0.01
 
 
+def test_variables_that_end_at_a_bound_are_named(command, tmp_path):
+    def summary(design):
+        (tmp_path / "start.csv").write_text(design)
+        start = ["--no-baseline", "--start", tmp_path / "start.csv"]
+        return fields(command("optimise", "ellipsoid-3", "--budget=1", *start).out)
+
+    assert summary("-5.12,0,5.1")["bounds"].endswith("At a bound: x1, x3")
+    assert "bounds" not in summary("-4,0,4")
+
+
 def test_json_is_one_evaluation_a_line_in_order_and_refused_designs_are_free(optimise, client):
     printed = optimise("quick --method de --budget 60 --seed 3 --json --tag lines --save run.jsonl")
     lines = [json.loads(line) for line in printed.out.splitlines()]

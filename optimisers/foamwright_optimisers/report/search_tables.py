@@ -5,14 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from foamwright.model import Origin, ProblemDescription, Record, Variable
+from foamwright.model import Origin, ProblemDescription, Record
 from foamwright_optimisers.report.blocks import Cell, Table
 from foamwright_optimisers.runs import Run
-from foamwright_optimisers.wording import why_infeasible
+from foamwright_optimisers.wording import NEAR, bound_reached, why_infeasible
 
 _MOST_ROWS = 200
-#: A value is at an edge if it lies within this share of its range from it.
-_NEAR = 0.01
 
 
 def _heading(winner: Record) -> str:
@@ -82,7 +80,7 @@ def design(run: Run, winner: Record) -> Table:
         name = f"{variable.name}, {variable.unit}" if variable.unit else variable.name
         before = [_as_typed(baseline[variable.name])] if baseline else []
         span = None if variable.options else f"{variable.lower:g} to {variable.upper:g}"
-        rows.append([name, *before, named[variable.name], span, _bound_reached(variable, value)])
+        rows.append([name, *before, named[variable.name], span, bound_reached(variable, value)])
     header = [
         "Variable",
         *(["Baseline"] if baseline else []),
@@ -104,15 +102,6 @@ def _as_typed(value: float | str) -> str:
     return value if isinstance(value, str) else f"{value:.14g}"
 
 
-def _bound_reached(variable: Variable, value: float) -> str:
-    near = _NEAR * (variable.upper - variable.lower)
-    if variable.kind == "categorical":
-        return ""
-    if value <= variable.lower + near:
-        return "lower bound"
-    return "upper bound" if value >= variable.upper - near else ""
-
-
 def margins(run: Run, winner: Record) -> Table:
     solved = [x for x in run.records if x.margins and x.origin is not Origin.REPEAT]
     columns = {"Baseline": run.baseline, _heading(winner): winner}
@@ -124,13 +113,13 @@ def margins(run: Run, winner: Record) -> Table:
         state = "holds"
         if winner.margins[limit] < 0:
             state = "is broken"
-        elif winner.margins[limit] <= _NEAR * np.ptp(np.quantile(every, [0.05, 0.95])):
+        elif winner.margins[limit] <= NEAR * np.ptp(np.quantile(every, [0.05, 0.95])):
             state = "binds"
         cells = [record.margins[limit] for record in shown.values()]
         rows.append([limit, *cells, state, f"{np.mean(every < 0):.0%}"])
     caption = (
         "By how much each limit holds; a negative margin breaks it. A limit binds if its margin is "
-        f"within {_NEAR:.0%} of the range that the search met."
+        f"within {NEAR:.0%} of the range that the search met."
     )
     return Table("margins", caption, ["Limit", *shown, "State", "Designs that break it"], rows)
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from foamwright.model import ProblemDescription, Record, Summary
-from foamwright_optimisers.wording import values_text, verdict, why_infeasible
+from foamwright.model.variables import listed
+from foamwright_optimisers.wording import bound_reached, values_text, verdict, why_infeasible
 
 Line = tuple[str, str]
 
@@ -44,6 +45,11 @@ def findings(
         yield "design" if summary.leader else "closest", ",".join(map(str, values))
         if shown.id:
             yield "evaluation", shown.id
+    if summary.leader:
+        pairs = zip(problem.variables, summary.leader.design, strict=True)
+        held = [variable.name for variable, value in pairs if bound_reached(variable, value)]
+        if held:
+            yield "bounds", f"A wider range may hold a better design. At a bound: {listed(held)}"
     if summary.sensitivities:
         outputs = summary.sensitivities["outputs"][:_MOST_OUTPUTS]
         yield from _labelled("matters", [_what_matters(x) for x in outputs if x["shares"]])
