@@ -16,7 +16,7 @@ def slow_channel(parent):
     problems.edit(folder / "case/system/fvSolution", "consistent yes;", "")
     problems.edit(folder / "case/system/fvSolution", "p 1;", "p 0.15;")
     problems.edit(folder / "case/system/fvSolution", "U 0.9;", "U 0.3;")
-    problems.edit(folder / "case/system/blockMeshDict", "(20 16 1)", "(30 24 1)")
+    problems.edit(folder / "case/system/blockMeshDict", "(20 16 1)", "(40 32 1)")
     return folder
 
 
@@ -35,6 +35,7 @@ def original(tmp_path_factory):
     assert not (folder / "tuned").exists()
     # On a busy machine one sitting may not be enough.
     assert any(tune(folder, "--cpu-s", str(10 * before.cpu_s)) == 0 for _ in range(4))
+    assert (folder / "tuned").is_dir()
     return folder, before
 
 
