@@ -42,3 +42,9 @@ def test_setting_an_entry_changes_it_alone_and_moves_no_line(path, value):
 def test_misspelt_entry_is_refused_rather_than_added():
     with pytest.raises(ValueError, match=r"no entry Last\. Did you mean last"):
         with_entry(TEXT, "block/Last", "1")
+
+
+def test_setting_a_value_keeps_an_earlier_block_of_its_name():
+    block = "internalField { T 350; }\nwall $/internalField/T;\n"
+    text = f"{block}internalField uniform $/internalField/T;"
+    assert with_entry(text, "internalField", "uniform 400") == f"{block}internalField uniform 400;"

@@ -111,7 +111,9 @@ def with_entry(text: str, path: str, value: str) -> str:
         for inner in reversed(parts[depth + 1 :]):
             value = f"{{ {inner} {value} }}"
         return _added(text, block, key, value)
-    for entry in reversed(parents):
+    # A value may be made from an earlier block of the same name, which must then stay.
+    alike = [entry for entry in parents if entry.is_block == parents[-1].is_block]
+    for entry in reversed(alike):
         # Later lines keep their numbers, so that OpenFOAM's complaints point into the user's file.
         padding = "\n" * (text.count("\n", entry.start, entry.end) - value.count("\n"))
         text = text[: entry.start] + value + padding + text[entry.end :]
