@@ -1,6 +1,6 @@
 """`new --shape`, `tune` and `optimise` against OpenFOAM's adjoint optimiser, on its own S-bend.
 
-    python benchmarks/tuning_adjoint.py FOLDER [--tuning-cpu-s S] [--budget N] [--move METRES]
+    python benchmarks/tuning_adjoint.py FOLDER [--tuning-cpu-s S] [--budget N] [--outwards METRES]
 
 Both run on one core, on the tutorial's mesh, and move its walls `upper` and `lower`. Our CPU is
 that of the three commands with all their processes, including the winner's solve at `reference`.
@@ -10,7 +10,6 @@ that of the three commands with all their processes, including the winner's solv
 import argparse
 import json
 import os
-import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -51,7 +50,7 @@ def adjoint(folder):
     return json.loads(record.read_text())
 
 
-def ours(folder, tuning_cpu_s, budget, move):
+def ours(folder, tuning_cpu_s, budget, outwards):
     """The CPU of each command."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
@@ -61,8 +60,11 @@ def ours(folder, tuning_cpu_s, budget, move):
         "new": cpu_s_of(["foamwright", "new", tutorial, "--shape", "upper,lower", "-o", problem])
     }
     toml = problem / "problem.toml"
-    if move:
-        toml.write_text(re.sub(r"(?m)^move = .*", f"move = {{ y = {move} }}", toml.read_text()))
+    if outwards:
+        # The first row of control points is the lower wall's, and the second the upper wall's.
+        ranges = [f"walls_y_{n}_1.lower = {-outwards}" for n in range(2, 7)]
+        ranges += [f"walls_y_{n}_2.upper = {outwards}" for n in range(2, 7)]
+        toml.write_text("\n".join([toml.read_text(), "[variables]", *ranges, ""]))
     one = ["--workers", 1]
     costs["tune"] = cpu_s_of(["foamwright", "tune", problem, "--cpu-s", tuning_cpu_s, *one])
     place = ["--problems", problem, "--data-dir", folder / "data", "--save", folder / "run.jsonl"]
@@ -76,7 +78,9 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tuning-cpu-s", type=float, help="default: a quarter of the adjoint's")
     parser.add_argument("--budget", type=int, default=15, help="of the search")
-    parser.add_argument("--move", type=float, help="each control point's range, if not as drafted")
+    parser.add_argument(
+        "--outwards", type=float, help="how far a control point may go outwards, if not as drafted"
+    )
     parser.add_argument("--only", choices=["adjoint", "ours"])
     given = parser.parse_args()
     given.folder.mkdir(parents=True, exist_ok=True)
@@ -85,7 +89,7 @@ def main():
         print(f"The adjoint: {cpu_s:.0f} s of CPU, for a loss {reduction:.1%} lower")
     if given.only != "adjoint":
         tuning_cpu_s = given.tuning_cpu_s or adjoint(given.folder)[0] / 4
-        costs = ours(given.folder / "ours", tuning_cpu_s, given.budget, given.move)
+        costs = ours(given.folder / "ours", tuning_cpu_s, given.budget, given.outwards)
         parts = ", ".join(f"{name} {cpu_s:.0f} s" for name, cpu_s in costs.items())
         print(f"Ours: {sum(costs.values()):.0f} s of CPU ({parts})")
 
