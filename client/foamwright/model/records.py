@@ -12,13 +12,14 @@ def _field_names(kind: type) -> tuple[str, ...]:
 
 
 @functools.cache
-def _argument_names(kind: type) -> tuple[str, ...]:
-    return tuple(each.name for each in dataclasses.fields(kind) if each.init)
+def _argument_names(kind: type) -> frozenset[str]:
+    return frozenset(each.name for each in dataclasses.fields(kind) if each.init)
 
 
 def arguments(kind: type, record: Mapping[str, Any]) -> dict[str, Any]:
     """What `record` gives to the dataclass `kind`. A null leaves a field at its default."""
-    return {name: record[name] for name in _argument_names(kind) if record.get(name) is not None}
+    names = _argument_names(kind)
+    return {name: value for name, value in record.items() if value is not None and name in names}
 
 
 def record_of(instance: object) -> dict[str, Any]:

@@ -88,5 +88,6 @@ def command(
             raise RequestError(str(error)) from error
         finally:
             gc.freeze()
+            gc.set_threshold(50_000)  # a large batch makes that many objects, and no cycles
             gc.enable()
         server.run_until_stopped()
