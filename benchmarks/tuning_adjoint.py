@@ -10,6 +10,7 @@ that of the three commands with all their processes, including the winner's solv
 import argparse
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -50,6 +51,17 @@ def adjoint(folder):
     return json.loads(record.read_text())
 
 
+def freer_lattice(draft, outwards):
+    """Nine control points along each wall, as the adjoint has, which may go further outwards."""
+    lattice = {"points": [9, 2, 1], "fade": 0.25, "held": ["walls_y_1_*", "walls_y_9_*"]}
+    for key, value in lattice.items():
+        draft = re.sub(rf"(?m)^{key} = .*", f"{key} = {value}", draft)
+    # The first row of control points is the lower wall's, and the second the upper wall's.
+    ranges = [f"walls_y_{n}_1.lower = {-outwards}" for n in range(2, 9)]
+    ranges += [f"walls_y_{n}_2.upper = {outwards}" for n in range(2, 9)]
+    return "\n".join([draft, "[variables]", *ranges, ""])
+
+
 def ours(folder, tuning_cpu_s, budget, outwards):
     """The CPU of each command."""
     shutil.rmtree(folder, ignore_errors=True)
@@ -61,10 +73,7 @@ def ours(folder, tuning_cpu_s, budget, outwards):
     }
     toml = problem / "problem.toml"
     if outwards:
-        # The first row of control points is the lower wall's, and the second the upper wall's.
-        ranges = [f"walls_y_{n}_1.lower = {-outwards}" for n in range(2, 7)]
-        ranges += [f"walls_y_{n}_2.upper = {outwards}" for n in range(2, 7)]
-        toml.write_text("\n".join([toml.read_text(), "[variables]", *ranges, ""]))
+        toml.write_text(freer_lattice(toml.read_text(), outwards))
     one = ["--workers", 1]
     costs["tune"] = cpu_s_of(["foamwright", "tune", problem, "--cpu-s", tuning_cpu_s, *one])
     place = ["--problems", problem, "--data-dir", folder / "data", "--save", folder / "run.jsonl"]
@@ -79,7 +88,7 @@ def main():
     parser.add_argument("--tuning-cpu-s", type=float, help="default: a quarter of the adjoint's")
     parser.add_argument("--budget", type=int, default=15, help="of the search")
     parser.add_argument(
-        "--outwards", type=float, help="how far a control point may go outwards, if not as drafted"
+        "--outwards", type=float, help="a freer lattice than the draft's, with this range outwards"
     )
     parser.add_argument("--only", choices=["adjoint", "ours"])
     given = parser.parse_args()
