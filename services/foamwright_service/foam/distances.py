@@ -59,6 +59,11 @@ def evolving_equation(residuals: Mapping[str, Floats], span: int, quiet: float) 
     return None
 
 
+def _last_blocks(values: Floats, span: int) -> Floats:
+    """The end of an output's (n, k) values, as (blocks, span, k)."""
+    return values[-BLOCKS * span :].reshape(BLOCKS, span, -1)
+
+
 def _extrapolated(values: Floats, span: int, residual_ratio: float) -> float:
     """How far the furthest entry of (n, k) values may be from its limit.
 
@@ -69,7 +74,7 @@ def _extrapolated(values: Floats, span: int, residual_ratio: float) -> float:
     - r is the slowest decay in sight, whether of the output or of the residuals.
     - The last step is taken as no smaller than each earlier one would have shrunk to.
     """
-    blocks = values[-BLOCKS * span :].reshape(BLOCKS, span, -1)
+    blocks = _last_blocks(values, span)
     means = blocks.mean(axis=1)  # (blocks, k)
     steps = np.diff(means, axis=0)  # (blocks − 1, k)
     sizes = np.abs(steps).max(axis=1)
@@ -87,7 +92,7 @@ def _extrapolated(values: Floats, span: int, residual_ratio: float) -> float:
 
 def _steady_drift(values: Floats, span: int) -> float:
     """The fastest change per iteration of any entry that moves one way, and hardly slows down."""
-    means = values[-BLOCKS * span :].reshape(BLOCKS, span, -1).mean(axis=1)
+    means = _last_blocks(values, span).mean(axis=1)
     steps = np.diff(means, axis=0)  # (blocks − 1, k)
     onward = steps * np.sign(steps[0])
     is_steady = onward.min(axis=0) > _STEADY_SHARE * onward.max(axis=0)
